@@ -1,0 +1,57 @@
+"""The container of solves and weights: plain arrays and a versioned JSON header in an `.npz`."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from emu_pk.files import write_atomically
+from emu_pk.parameters import Array
+
+
+class DamagedFile(ValueError):
+    """A stored file is not what was written."""
+
+
+def write_archive(
+    path: Path, kind: str, version: int, header: Mapping[str, Any], arrays: Mapping[str, Array]
+) -> None:
+    text = json.dumps({"format": kind, "format_version": version, **header}, allow_nan=False)
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, header=np.bytes_(text), **arrays)
+    write_atomically(path, buffer.getvalue())
+
+
+def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The header and the arrays. The zip format's checksums catch a changed byte."""
+    content = io.BytesIO(path.read_bytes())
+    try:
+        with np.lib.npyio.NpzFile(content, allow_pickle=False) as archive:
+            if (member := archive.zip.testzip()) is not None:
+                raise ValueError(f"bad checksum for {member}")
+            arrays = dict(archive)
+        header = json.loads(arrays.pop("header").item())
+        found, found_version = header["format"], header["format_version"]
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        OSError,
+        RuntimeError,
+        ValueError,
+    ) as error:
+        raise DamagedFile(f"{path} is damaged, or is no {kind} file: {error}") from error
+    if found != kind:
+        raise ValueError(f"{path} is an {found} file, not an {kind} file.")
+    if found_version > version:
+        raise ValueError(
+            f"{path} has format version {found_version}, and this release of emu_pk reads up to "
+            f"version {version}. Upgrade emu_pk."
+        )
+    return header, arrays

@@ -1,0 +1,64 @@
+"""The regions of the domain: the box that each is drawn from, and its condition."""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from emu_pk.background import Background
+from emu_pk.domain import CORE, WIDE, Range, in_box, in_core, in_wide
+from emu_pk.parameters import Array, Parameters
+
+PRIMORDIAL: dict[str, Range] = {"n_s": (0.84, 1.10), "ln10A_s": (1.61, 4.0)}
+EDGE_MARGIN = 0.1
+QUINTESSENCE_FROM = -0.15  # in w0 + wa
+
+_INTERIOR = {
+    name: (low + EDGE_MARGIN * (high - low), high - EDGE_MARGIN * (high - low))
+    for name, (low, high) in CORE.items()
+}
+_SURVEY: dict[str, Range] = {
+    "omega_b": (0.021, 0.024),
+    "omega_cdm": (0.10, 0.14),
+    "h": (0.60, 0.75),
+    "sum_mnu": (0.0, 0.4),
+    "w0": (-1.3, 0.0),
+    "wa": (-3.0, 0.5),
+    "Omega_k": (-0.05, 0.05),
+}
+
+
+class Region(NamedTuple):
+    box: Mapping[str, Range]
+    conditions: tuple[Callable[[Parameters], Array], ...]
+
+    def contains(self, p: Parameters) -> Array:
+        return reduce(np.logical_and, (test(p) for test in self.conditions), in_box(p, self.box))
+
+
+def in_quintessence_corner(p: Parameters) -> Array:
+    return p.w0 + p.wa > QUINTESSENCE_FROM
+
+
+def _outside_corner(p: Parameters) -> Array:
+    return np.logical_not(in_quintessence_corner(p))
+
+
+REGIONS = {
+    "flat": Region(CORE | {"Omega_k": (0.0, 0.0)}, (in_core, _outside_corner)),
+    "core": Region(CORE, (in_core, _outside_corner)),
+    "interior": Region(_INTERIOR, (in_core,)),
+    "edge": Region(
+        CORE, (in_core, _outside_corner, lambda p: np.logical_not(in_box(p, _INTERIOR)))
+    ),
+    "survey": Region(_SURVEY, (in_wide, lambda p: p.w0 + p.wa < -0.5)),
+    "wide": Region(WIDE, (in_wide,)),
+    "quintessence": Region(
+        CORE | {"w0": (-0.75, -0.5), "wa": (0.35, 0.6)}, (in_core, in_quintessence_corner)
+    ),
+    "negative_dark_energy": Region(
+        CORE | {"omega_cdm": (0.22, 0.30), "h": (0.55, 0.63)},
+        (in_core, lambda p: Background(p).dark_energy(1.0) < 0),
+    ),
+}

@@ -1,0 +1,158 @@
+"""The training solves: endless seeded sequences over the whole domain, of which a prefix is used.
+
+Massless solves are cheap, and teach everything but the neutrinos. Massive ones teach what the
+masses add. Each comes in bands of k, with fewer cosmologies where the modes cost more.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import qmc
+
+from emu_pk import axes
+from emu_pk.background import acoustic_scale
+from emu_pk.domain import CORE, WIDE, Range, dark_energy_today_and_early, in_core
+from emu_pk.parameters import Array, Parameters
+from emu_pk.reference.inputs import Zone
+from emu_pk.reference.regions import REGIONS
+from emu_pk.reference.request import Modes, Request
+
+# The primordial spectrum divides out exactly, so every training solve has this one.
+N_S, LN10A_S = 1.0, 3.0
+# Chebyshev nodes in ln(1 + z). They pass z = 5 to pin the slope there.
+REDSHIFTS = np.round(6.6 ** ((1 - np.cos(np.linspace(0, np.pi, 9))) / 2) - 1, 4)
+
+
+def _near_wide(p: Parameters) -> Array:
+    today, early = dark_energy_today_and_early(p)
+    return (p.w0 + p.wa < 0) & (today > -0.02) & (early < 0.13)
+
+
+class Stratum(NamedTuple):
+    """A part of the domain that is sampled on its own."""
+
+    box: Mapping[str, Range]  # with "w0+wa" in place of "wa" to reach the early dark energy
+    accepts: Callable[[Parameters], Array]
+
+
+def _by_early_w(box: Mapping[str, Range], **ranges: Range) -> dict[str, Range]:
+    early_w = ranges.pop("early_w")
+    return {("w0+wa" if n == "wa" else n): r for n, r in box.items()} | ranges | {"w0+wa": early_w}
+
+
+def _in_wide_box(p: Parameters) -> Array:
+    return _near_wide(p) & (p.wa > -3.05) & (p.wa < 2.05)
+
+
+STRATA = {
+    "core": Stratum(CORE, in_core),
+    "wide": Stratum(WIDE, _near_wide),
+    "survey": Stratum(REGIONS["survey"].box, _near_wide),
+    "core_early": Stratum(_by_early_w(CORE, w0=(-0.9, -0.5), early_w=(-0.3, -1e-4)), in_core),
+    "wide_early": Stratum(_by_early_w(WIDE, w0=(-2.5, 1.0), early_w=(-0.5, -1e-4)), _in_wide_box),
+}
+# Early dark energy is 2 % of the volume and most of the difficulty.
+_ROTA = ("core", "wide", "core_early", "core", "wide_early", "wide", "core", "survey", "core_early")
+_ROTA += ("wide", "core", "wide_early")
+
+
+def _draw_stratum(stratum: Stratum, count: int, seed: tuple[int, ...]) -> Array:
+    """Rows of 11 parameters. The mass fractions are uniform over the simplex."""
+    shift = np.random.default_rng(seed).random(len(stratum.box) + 2)
+    sobol = qmc.Sobol(len(shift), scramble=False)
+    rows = np.empty((0, 11))
+    while len(rows) < count:
+        unit = (sobol.random(max(sobol.num_generated, 1024)) + shift) % 1
+        # Halfway to Chebyshev spacing, since a fit is weakest at the walls.
+        pushed = (unit + (1 - np.cos(np.pi * unit)) / 2) / 2
+        drawn = {
+            name: low + (high - low) * column
+            for (name, (low, high)), column in zip(stratum.box.items(), pushed.T, strict=False)
+        }
+        if "w0+wa" in drawn:
+            drawn["wa"] = drawn.pop("w0+wa") - drawn["w0"]
+        first, second = np.sort(unit[:, -2:], axis=1).T
+        p = Parameters(n_s=N_S, ln10A_s=LN10A_S, nu_r1=first, nu_r2=second - first, **drawn)
+        batch = np.round(np.column_stack(np.broadcast_arrays(*p)), 6)
+        rows = np.concatenate([rows, batch[stratum.accepts(Parameters(*batch.T))]])
+    return rows[:count]
+
+
+def draw(count: int, seed: int) -> Array:
+    """The first `count` rows of a sequence that visits the strata in turn."""
+    rota = np.resize(_ROTA, count)
+    rows = np.empty((count, 11))
+    for number, (name, stratum) in enumerate(STRATA.items()):
+        rows[rota == name] = _draw_stratum(stratum, int(np.sum(rota == name)), (seed, number))
+    return rows
+
+
+def _massless(count: int) -> list[Parameters]:
+    return [Parameters(*row)._replace(sum_mnu=0.0) for row in draw(count, seed=1001).tolist()]
+
+
+# One hierarchy serves one, two or three equal masses; `None` is three distinct ones, at thrice
+# the cost. The length is prime to the rota's, so every stratum meets every split.
+_EQUAL, _SINGLE, _PAIR = (1 / 3, 1 / 3), (0.0, 0.0), (0.0, 0.5)
+_SPLITS = (_EQUAL, _SINGLE, _PAIR, _EQUAL, _SINGLE, None, _EQUAL)
+
+
+def _massive(count: int) -> list[Parameters]:
+    cosmologies = []
+    for index, row in enumerate(draw(count, seed=1002).tolist()):
+        p = Parameters(*row)
+        nu_r1, nu_r2 = _SPLITS[index % len(_SPLITS)] or (p.nu_r1, p.nu_r2)
+        # Crowd towards light states, where the response bends most and the data point.
+        sum_mnu = round(0.002 + 0.61 * (p.sum_mnu / 0.6) ** 1.5, 6)
+        cosmologies.append(p._replace(sum_mnu=sum_mnu, nu_r1=nu_r1, nu_r2=nu_r2))
+    return cosmologies
+
+
+class Band(NamedTuple):
+    zone: Zone
+    u: Array  # k times the acoustic scale
+    count: int
+
+
+class Family(NamedTuple):
+    cosmologies: Callable[[int], list[Parameters]]
+    axis: axes.AcousticAxis
+    bands: tuple[Band, ...]
+
+    def requests(self, band: Band) -> list[Request]:
+        return [
+            Request(p, [Modes(band.zone, _wavenumbers(band.u, p))], REDSHIFTS)
+            for p in self.cosmologies(band.count)
+        ]
+
+
+def _wavenumbers(u: Array, p: Parameters) -> list[float]:
+    # Seven digits of the scale, so that the last bit of `exp` cannot change the cache key.
+    return list(u / float(f"{acoustic_scale(p):.7g}"))
+
+
+def _family(
+    cosmologies: Callable[[int], list[Parameters]],
+    axis: axes.AcousticAxis,
+    counts: tuple[int, int, int],
+) -> Family:
+    u = np.array([float(f"{node:.6g}") for node in axes.nodes(axis, 0.004, 50000.0)])
+    zones: tuple[Zone, ...] = ("acoustic", "small", "tail")
+    pieces = np.split(u, np.searchsorted(u, [45.0, 1000.0]))
+    return Family(cosmologies, axis, tuple(map(Band, zones, pieces, counts)))
+
+
+MASSLESS = _family(_massless, axes.AcousticAxis(1.7, 1.8, 1.1, 70.0), (2400, 720, 240))
+MASSIVE = _family(_massive, axes.AcousticAxis(1.0, 1.4, 0.75, 45.0), (1260, 336, 72))
+
+
+def training_requests() -> list[Request]:
+    """Interleaved, so that an interrupted run has a like share of every band."""
+    ranked = [
+        (index / band.count, request)
+        for family in (MASSLESS, MASSIVE)
+        for band in family.bands
+        for index, request in enumerate(family.requests(band))
+    ]
+    return [request for _, request in sorted(ranked, key=lambda pair: pair[0])]
