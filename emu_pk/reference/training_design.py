@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import qmc
 
-from emu_pk import axes
+from emu_pk.axes import AcousticAxis
 from emu_pk.background import acoustic_scale
 from emu_pk.domain import CORE, WIDE, Range, dark_energy_today_and_early, in_core
 from emu_pk.parameters import Array, Parameters
@@ -117,7 +117,7 @@ class Band(NamedTuple):
 
 class Family(NamedTuple):
     cosmologies: Callable[[int], list[Parameters]]
-    axis: axes.AcousticAxis
+    axis: AcousticAxis
     bands: tuple[Band, ...]
 
     def requests(self, band: Band) -> list[Request]:
@@ -134,17 +134,17 @@ def _wavenumbers(u: Array, p: Parameters) -> list[float]:
 
 def _family(
     cosmologies: Callable[[int], list[Parameters]],
-    axis: axes.AcousticAxis,
+    axis: AcousticAxis,
     counts: tuple[int, int, int],
 ) -> Family:
-    u = np.array([float(f"{node:.6g}") for node in axes.nodes(axis, 0.004, 50000.0)])
+    u = np.array([float(f"{node:.6g}") for node in axis.nodes(0.004, 50000.0)])
     zones: tuple[Zone, ...] = ("acoustic", "small", "tail")
     pieces = np.split(u, np.searchsorted(u, [45.0, 1000.0]))
     return Family(cosmologies, axis, tuple(map(Band, zones, pieces, counts)))
 
 
-MASSLESS = _family(_massless, axes.AcousticAxis(1.7, 1.8, 1.1, 70.0), (2400, 720, 240))
-MASSIVE = _family(_massive, axes.AcousticAxis(1.0, 1.4, 0.75, 45.0), (1260, 336, 72))
+MASSLESS = _family(_massless, AcousticAxis(1.7, 1.8, 1.1, 70.0), (1920, 480, 300))
+MASSIVE = _family(_massive, AcousticAxis(1.0, 1.4, 0.75, 45.0), (1008, 252, 84))
 
 
 def training_requests() -> list[Request]:

@@ -47,6 +47,9 @@ _STAGE_LN_A = _STEPS[:-1, None] + np.diff(_STEPS)[:, None] * (_TABLEAU.sum(axis=
 # Two critically damped streams per state follow the Fermi-Dirac response to about 1 %.
 _STREAM_SPEEDS = np.array([2.5, 3.6])  # in units of temperature over energy
 _STREAM_WEIGHTS = np.array([3.709, -2.709])
+# The all-cold universe; then dark matter, baryons and the six neutrino streams.
+_ROWS = np.arange(9)[:, None]
+_IS_BARYONS = _ROWS == 2
 
 
 class Epoch(NamedTuple):
@@ -109,7 +112,7 @@ def _dust_contrast(p: Parameters, k: Array, shear: Array, epochs: Epoch) -> Arra
         flow = -cutoff * (source / (1 + cutoff) + gamma) / (1 + 4.5 * dust)
         d_delta = 3 * flow - x2 * shear * alpha
         d_gamma = source / (1 + cutoff) - (1 + cutoff) * gamma
-        return jnp.stack([d_delta, flow - (1 - shear) / 3 * d_delta, d_gamma])
+        return jnp.stack([d_delta, (flow - (1 - shear) / 3 * d_delta) / shear, d_gamma])
 
     def stage(e: Epoch, base: Array, tau: Array) -> Array:
         columns = [unit[:, None] - tau * rates(e, *unit) for unit in np.eye(3)]
@@ -153,28 +156,28 @@ def _streaming(p: Parameters, k: Array, epochs: Epoch) -> tuple[Array, Array]:
     baryons = p.omega_b / (p.omega_b + p.omega_cdm)
 
     def stage(e: Epoch, base: Array, tau: Array) -> Array:
-        # Rows: the all-cold universe; then dark matter, baryons and the six neutrino streams.
         loading = 0.75 * p.omega_b * e.a / c.OMEGA_PHOTONS
-        coupled = jax.nn.sigmoid(jnp.log(drag_scale_factor(p) / e.a) / 0.15)
+        coupled = jax.nn.sigmoid(jnp.log(0.8 * drag_scale_factor(p) / e.a) / 0.12)
         energy = jnp.hypot(masses * e.a / c.NEUTRINO_TEMPERATURE, c.MEAN_NEUTRINO_MOMENTUM)
-        sound = coupled / jnp.sqrt(3 + 3 * loading)
-        speeds = jnp.hstack([0, 0, sound, np.tile(_STREAM_SPEEDS, 3) / energy])[:, None]
-        pressure = jnp.zeros_like(speeds).at[2].set(e.gas_sound_speed_squared)
+        speeds = jnp.hstack([0, 0, 0, np.tile(_STREAM_SPEEDS, 3) / energy])[:, None]
         neutrinos = e.slow_neutrinos * masses * np.tile(_STREAM_WEIGHTS, 3)
         pull = 1.5 * jnp.hstack([e.cold * (1 - baryons), e.cold * baryons, neutrinos])[:, None]
 
         x = k * e.horizon
-        stiffness = (speeds**2 + pressure) * x**2
-        response = tau / (1 + tau * (e.friction + 2 * speeds * x) + tau**2 * stiffness)
+        # Capped, or the tail of `coupled` would hold small scales long after the drag epoch.
+        drag = coupled * x / jnp.sqrt(3 + 3 * loading + (x / 15) ** 2)
+        damping = speeds * x + _IS_BARYONS * drag
+        stiffness = damping**2 + _IS_BARYONS * e.gas_sound_speed_squared * x**2
+        response = tau / (1 + tau * (e.friction + 2 * damping) + tau**2 * stiffness)
         free_rate = response * (base[1] / tau - stiffness * base[0])
         free, gain = base[0] + tau * free_rate, tau * response
         kick = x**2 * jnp.exp(-x) / (1 + e.a / 3e-4)  # radiation's pull at horizon entry
         all_cold = (pull.sum() * free[0] + kick) / (1 - pull.sum() * gain[0])
         mixed = (sum(pull * free[1:]) + kick) / (1 - sum(pull * gain[1:]))
-        force = jnp.where(np.arange(9)[:, None] == 0, all_cold, mixed)
+        force = jnp.where(_ROWS == 0, all_cold, mixed)
         return jnp.stack([free + gain * force, free_rate + response * force])
 
-    start = jnp.zeros((2, 9, len(k)))
+    start = jnp.zeros((2, len(_ROWS), len(k)))
     contrast = _integrate(stage, start, epochs, lambda state: state[0])
     cold = (1 - baryons) * contrast[:, 1] + baryons * contrast[:, 2]
     states = _STREAM_WEIGHTS[0] * contrast[:, 3::2] + _STREAM_WEIGHTS[1] * contrast[:, 4::2]

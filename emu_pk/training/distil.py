@@ -1,0 +1,122 @@
+"""Fitting one network to the teacher's examples."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from emu_pk.network import Network
+from emu_pk.parameters import Array
+from emu_pk.training.examples import REDSHIFTS_EACH, Examples
+from emu_pk.training.soap import Soap
+
+log = logging.getLogger(__name__)
+
+_STEPS_PER_REFRESH = 100
+_ROUNDS = 20  # of progress reports and checkpoints
+_SLOPE_WEIGHT = 0.25  # the change in ln(1 + z) over which a slope's error counts as a value's
+
+
+class Schedule(NamedTuple):
+    widths: tuple[int, ...]
+    steps: int
+    batch: int
+    rate: float
+
+
+class Table(NamedTuple):
+    """A weighted regression; slopes are those of the inputs and targets along one direction."""
+
+    inputs: Array
+    targets: Array
+    weights: Array
+    input_slopes: Array = None
+    target_slopes: Array = None
+
+
+def shape_table(e: Examples) -> Table:
+    return Table(e.shape_inputs, e.shape_targets, e.shape_weights * e.importance[:, None])
+
+
+def growth_table(e: Examples) -> Table:
+    cold = np.repeat((e.growth_weights * e.importance[:, None])[:, None], REDSHIFTS_EACH, axis=1)
+    weights = np.concatenate([cold, 0.7 * cold * e.neutrino_shares[..., None]], axis=-1)
+    columns = (e.growth_inputs, e.growth_targets, weights, e.growth_input_slopes, e.growth_target_slopes)
+    return Table(*(values.reshape(-1, values.shape[-1]) for values in columns))
+
+
+def _loss(network: Network, batch: Table) -> Array:
+    if batch.input_slopes is None:
+        squares = (network(batch.inputs) - batch.targets) ** 2
+    else:
+        values, slopes = jax.jvp(network, (batch.inputs,), (batch.input_slopes,))
+        squares = (values - batch.targets) ** 2 + (_SLOPE_WEIGHT * (slopes - batch.target_slopes)) ** 2
+    # The root keeps the gradient's size steady as the error falls by five decades.
+    return jnp.sqrt(jnp.mean(squares * batch.weights**2))
+
+
+def _initial(table: Table, widths: tuple[int, ...], seed: int) -> Network:
+    rng = np.random.default_rng(seed)
+    sizes = (table.inputs.shape[1], *widths)
+    hidden = [rng.normal(0, 0.6 / n**0.5, (n + 1, m)) for n, m in zip(sizes, widths, strict=False)]
+    output = np.zeros((widths[-1], table.targets.shape[1]))
+    # The first unit starts as the constant that carries the typical answer.
+    hidden[-1][:, 0], hidden[-1][-1, 0] = 0, 1
+    output[0] = np.median(table.targets[:10000], axis=0)
+    return Network(tuple(np.float32(layer) for layer in hidden), np.float32(output))
+
+
+@partial(jax.jit, static_argnames="schedule")
+def _advance(state: Any, table: Table, first_step: Array, schedule: Schedule) -> tuple[Any, Array]:
+    """Take one refresh's worth of steps."""
+
+    def step(state: Any, number: Array) -> tuple[Any, Array]:
+        network, optimisers = state
+        # The rows are in random order, so a run of them is a fair batch.
+        start = jax.random.randint(jax.random.key(number), (), 0, len(table.inputs) - schedule.batch)
+        batch = jax.tree.map(lambda x: jax.lax.dynamic_slice_in_dim(x, start, schedule.batch), table)
+        loss, gradient = jax.value_and_grad(_loss)(network, batch)
+        progress = (number / schedule.steps).astype(loss.dtype)
+        rate = schedule.rate * jnp.minimum(progress / 0.02, 1) * (1 - progress) ** 3
+        optimisers = [o.observe(g) for o, g in zip(optimisers, jax.tree.leaves(gradient), strict=True)]
+        directions = jax.tree.unflatten(jax.tree.structure(network), [o.direction() for o in optimisers])
+        return (jax.tree.map(lambda w, d: w - rate * d, network, directions), optimisers), loss
+
+    with jax.default_matmul_precision("highest"):
+        steps = first_step + jnp.arange(_STEPS_PER_REFRESH)
+        (network, optimisers), losses = jax.lax.scan(step, state, steps)
+        return (network, [optimiser.refreshed() for optimiser in optimisers]), losses.mean()
+
+
+def _standardised(table: Table) -> tuple[Table, Callable[[Network], Network]]:
+    """The table with inputs of unit spread, and the way back for a network fitted to it."""
+    mean, spread = (f(table.inputs, axis=0, dtype=float) for f in (np.mean, np.std))
+    scaled = table._replace(inputs=np.float32((table.inputs - mean) / spread))
+    if table.input_slopes is not None:
+        scaled = scaled._replace(input_slopes=np.float32(table.input_slopes / spread))
+
+    def restore(network: Network) -> Network:
+        first, *rest = jax.device_get(network.hidden)
+        matrix = first[:-1] / spread[:, None]
+        first = np.float32(np.vstack([matrix, first[-1] - mean @ matrix]))
+        return Network((first, *rest), np.asarray(network.output))
+
+    return scaled, restore
+
+
+def distil(name: str, table: Table, schedule: Schedule, seed: int, checkpoints: Any = None) -> Network:
+    table, restore = _standardised(table)
+    order = np.random.default_rng(seed).permutation(len(table.inputs))
+    network = _initial(table, schedule.widths, seed)
+    state = (network, [Soap.start(jnp.asarray(matrix)) for matrix in jax.tree.leaves(network)])
+    table = jax.tree.map(lambda values: jnp.asarray(values[order]), table)
+    for starts in np.array_split(np.arange(0, schedule.steps, _STEPS_PER_REFRESH), min(_ROUNDS, schedule.steps // _STEPS_PER_REFRESH)):
+        for first_step in starts:
+            state, loss = _advance(state, table, first_step, schedule)
+        log.info("%s: step %d of %d, loss %.2e", name, first_step, schedule.steps, loss)
+    return restore(state[0])

@@ -1,0 +1,129 @@
+"""What CLASS adds to the physical approximation, fitted to one family of training solves."""
+
+import logging
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from emu_pk.background import Background
+from emu_pk.parameters import Array, Parameters
+from emu_pk.reference.training_design import Family
+from emu_pk.training.gaussian_process import GaussianProcess, Points, condition, tune
+
+log = logging.getLogger(__name__)
+
+# Below the first, curved universes lack modes; below the second, dark energy clusters.
+_LOW_SPLITS = {"first modes": 0.07, "horizon": 0.5}
+_ANCHOR_NODES = 6  # about one acoustic period
+_FRACTION_REDSHIFTS = np.array([0.0, 1.0, 5.0, 60.0, 1000.0])
+_LIGHT_MASS = 0.004  # eV: the response is smooth in ln(mass + this)
+
+
+def _shared_features(p: Parameters) -> tuple[list[Array], Array]:
+    """Features of about unit spread, and the dark-energy fractions among them."""
+    background = Background(p, jnp)
+    a = 1 / (1 + _FRACTION_REDSHIFTS[:, None])
+    matter = background.matter_and_radiation(a)
+    fractions = background.dark_energy(a) / (matter + background.dark_energy(a))
+    features = [
+        jnp.log(p.omega_b / 0.022) / 0.15,
+        jnp.log((p.omega_b + p.omega_cdm) / 0.17) / 0.4,
+        background.curvature(1.0) / matter[0] / 0.3,
+        (p.w0 + 1) / 0.7,
+        (p.w0 + p.wa + 0.5) / 0.5,
+        jnp.arcsinh(background.dark_energy(1.0) / matter[0]) / 0.7,
+        *(fractions[1:] / np.array([0.2, 0.15, 0.1, 0.1])[:, None]),
+    ]
+    return features, fractions
+
+
+def _amplitudes(fractions: Array) -> Array:
+    """Terms for the densities alone, for everything, and for late and for early dark energy."""
+    ones = jnp.ones_like(fractions[0])
+    return jnp.stack([ones, ones, fractions[2], fractions[3], fractions[4]], axis=1)
+
+
+def massless_points(p: Parameters, counted: Array = None) -> Points:
+    features, fractions = _shared_features(p)
+    ones = jnp.ones((len(p.h), 1))
+    return Points(jnp.stack(features, axis=1), _amplitudes(fractions), ones, ones)
+
+
+def massive_points(p: Parameters, counted: Array = None) -> Points:
+    """A sum over states, each weighted by its mass, so that no mass means no residual.
+
+    With `counted`, the points are for ln(P_m / P_cb), to which a light state adds its energy.
+    """
+    features, fractions = _shared_features(p)
+    masses = jnp.stack(p.masses, axis=1)
+    weights = masses if counted is None else counted * (masses + _LIGHT_MASS)
+    return Points(
+        features=jnp.stack([*features, p.sum_mnu / 0.2], axis=1),
+        amplitudes=_amplitudes(fractions)[:, np.array([0, 1, 3])],
+        states=jnp.log(masses + _LIGHT_MASS) + 2 * masses,
+        state_weights=weights / (p.omega_b + p.omega_cdm)[:, None],
+    )
+
+
+PointMaker = Callable[[Parameters, Array], Points]
+
+
+class Piece(NamedTuple):
+    """A run of nodes: its values at the top redshift, and their change from there."""
+
+    top: GaussianProcess
+    change: GaussianProcess
+    offset: Array
+
+
+def _anchor(values: Array) -> Array:
+    return values[..., -_ANCHOR_NODES:].mean(axis=-1, keepdims=True)
+
+
+def _fit_outputs(points: Points, y: Array, name: str) -> GaussianProcess:
+    active = np.ones((points.amplitudes.shape[1], points.features.shape[1]), dtype=bool)
+    active[0, 2:10] = False
+    process = condition(tune(points, y, active), points, y)
+    worst = 100 * np.abs(process.leave_one_out).max(axis=1)
+    log.info(
+        "%-44s %4d solves; left-out error %.4f / %.4f / %.4f %% (median / 90th / max)",
+        *(name, len(y), *np.quantile(worst, [0.5, 0.9, 1])),
+    )
+    return process
+
+
+def fit_residual(name: str, family: Family, points: Points, bands: list[Array]) -> list[Piece]:
+    """`bands` holds the residual by cosmology, redshift and node. Later bands have fewer rows."""
+    splits = np.searchsorted(family.bands[0].u, list(_LOW_SPLITS.values()))
+    runs = dict(zip([*_LOW_SPLITS, "acoustic"], np.split(bands[0], splits, axis=-1), strict=True))
+    # A dear band learns only its step from the band below, which many more solves have pinned.
+    for band, values, below in zip(family.bands[1:], bands[1:], bands, strict=False):
+        runs[band.zone] = values - _anchor(below[: len(values)])
+    pieces = []
+    for zone, values in runs.items():
+        top, subset = values[:, -1], points.head(len(values))
+        change = (values[:, :-1] - top[:, None]).reshape(len(values), -1)
+        offset = np.zeros(top.shape[1]) if points.states.shape[1] > 1 else top.mean(axis=0)
+        pieces.append(
+            Piece(
+                _fit_outputs(subset, top - offset, f"{name}, {zone} band, top redshift"),
+                _fit_outputs(subset, change, f"{name}, {zone} band, change"),
+                offset,
+            )
+        )
+    return pieces
+
+
+@jax.jit
+def predict_residual(pieces: list[Piece], points: Points) -> Array:
+    """By cosmology, training redshift and node."""
+    runs: list[Array] = []
+    for piece in pieces:
+        top = (piece.top.predict(points) + piece.offset)[:, None]
+        change = piece.change.predict(points).reshape(len(top), -1, top.shape[-1])
+        values = jnp.concatenate([top + change, top], axis=1)
+        runs.append(values + _anchor(runs[-1]) if len(runs) > len(_LOW_SPLITS) else values)
+    return jnp.concatenate(runs, axis=-1)
