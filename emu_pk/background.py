@@ -50,6 +50,12 @@ class Background(NamedTuple):
     def neutrinos(self, a: Array) -> Array:
         return sum(neutrino_density(m, a, self.xp, self.momenta) for m in self.params.masses)
 
+    def matter(self, a: Array) -> Array:
+        """As in CLASS, neutrinos count by their density less thrice their pressure."""
+        masses = [(m * a / c.NEUTRINO_TEMPERATURE) ** 2 for m in self.params.masses]
+        slow = sum(w * y2 / self.xp.sqrt(q * q + y2) for y2 in masses for q, w in self.momenta)
+        return self.cold(a) + OMEGA_PER_STATE / a**4 * slow
+
     def matter_and_radiation(self, a: Array) -> Array:
         return self.cold(a) + self.neutrinos(a) + OMEGA_RADIATION / a**4
 

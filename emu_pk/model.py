@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -25,6 +26,7 @@ GROWTH_SPACING = math.log(K_RANGE[1] / K_RANGE[0]) / (GROWTH_NODES - 3)  # in ln
 class Weights(NamedTuple):
     shape: Network  # spline coefficients along the shape axis
     growth: Network  # those along ln k: cold matter's growth, then ln(P_m / P_cb) per neutrino
+    drag: Array  # the coefficients of ln(1 + z_drag)
 
 
 def turnover(u: Array) -> Array:
@@ -36,49 +38,42 @@ def growth_position(ln_k: Array) -> Array:
     return (ln_k - math.log(K_RANGE[0])) * (1 / GROWTH_SPACING) + 1
 
 
-class _Inputs(NamedTuple):
+class Inputs(NamedTuple):
+    """All that the networks and the closed forms need to know of a cosmology and its redshifts."""
+
     shape: Array
-    growth: Array
-    shares: Array
+    growth: Array  # by redshift
+    neutrino_shares: Array  # by redshift
     scalars: Array
 
 
-import os, jax
-COND = os.environ.get("COND")
-
-
-def _inputs(p: Parameters, z: Array) -> _Inputs:
+def prepare(p: Parameters, z: Array) -> Inputs:
     shape = shape_features(p)
     scale = acoustic_scale(p, jnp) * p.h
-    share = neutrino_share(p, 1 / (1 + z))
-    scalars = jnp.stack([scale, jnp.log(scale), ln_known_factors(0.0, p, jnp)])
-    return _Inputs(shape, growth_features(p, shape, z), share, scalars)
+    scalars = jnp.stack([scale, jnp.log(scale), ln_known_factors(0.0, p, jnp), p.n_s, p.Omega_k])
+    return Inputs(shape, growth_features(p, shape, z), neutrino_share(p, 1 / (1 + z)), scalars)
 
 
-def power(weights: Weights, field: str, k: Array, z: Array, v: Array) -> Array:
-    """P by redshift and wavenumber, for one-dimensional `k` and `z` inside the domain."""
-    p = Parameters(*(v[i] for i in range(11)))
-    if COND:
-        f = lambda v, z: _inputs(Parameters(*(v[i] for i in range(11))), z)
-        x = jax.lax.cond(v[2] > 0, f, lambda v, z: jax.tree.map(jnp.zeros_like, f(v, z)), v, z)
-    else:
-        x = _inputs(p, z)
-    scale, ln_scale, ln_amplitude = x.scalars
+def _growth_coefficients(network: Network, field: str, inputs: Inputs) -> Array:
+    hidden = network.last_layer(inputs.growth)
+    cold, ratio = np.split(network.output, 2, axis=1)
+    if field == "cb":
+        return matmul(hidden, cold)
+    factors = jnp.where(np.arange(2)[None] == 0, 1, inputs.neutrino_shares[:, None])
+    both = (factors[..., None] * hidden[:, None]).reshape(len(hidden), 2 * len(cold))
+    return matmul(both, np.concatenate([cold, ratio]))
+
+
+def power(weights: Weights, field: str, k: Array, inputs: Inputs, paired: bool = False) -> Array:
+    """P by redshift and wavenumber; or, if `paired`, at each redshift's own wavenumber."""
+    scale, ln_scale, ln_amplitude, n_s, omega_k = (inputs.scalars[i] for i in range(5))
     ln_k, u = jnp.log(k), k * scale
     position = SHAPE_AXIS.position(u, ln_k + ln_scale, jnp) + SHAPE_ORIGIN
-    sc = weights.shape(x.shape)
-    if COND == '2':
-        x = x._replace(growth=x.growth + 1e-9 * sc[0])
-    shape = splines.evaluate(sc, position) + ln_amplitude + p.n_s * ln_k
+    shape = splines.evaluate(weights.shape(inputs.shape), position) + ln_amplitude + n_s * ln_k
+    factor = (curvature_factor(k, omega_k, jnp) * turnover(u)) ** 2
 
-    hidden = weights.growth.last_layer(x.growth)
-    cold, ratio = weights.growth.output[:, :GROWTH_NODES], weights.growth.output[:, GROWTH_NODES:]
-    if field == "cb":
-        coefficients = matmul(hidden, cold)
-    else:
-        factors = jnp.where(np.arange(2)[None] == 0, 1, x.shares[:, None])
-        both = (factors[..., None] * hidden[:, None]).reshape(len(z), -1)
-        coefficients = matmul(both, np.concatenate([cold, ratio]))
+    coefficients = _growth_coefficients(weights.growth, field, inputs)
+    if paired:
+        return jnp.exp(shape + jax.vmap(splines.evaluate)(coefficients, growth_position(ln_k))) * factor
     growth = splines.evaluate_rows(coefficients, growth_position(ln_k))
-    factor = (curvature_factor(k, p, jnp) * turnover(u)) ** 2
     return jnp.exp(shape[None] + growth) * factor[None]

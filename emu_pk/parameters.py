@@ -21,6 +21,11 @@ class Parameters(NamedTuple):
     nu_r1: Array = 1 / 3
     nu_r2: Array = 1 / 3
 
+    @classmethod
+    def of(cls, vector: Array) -> "Parameters":
+        """From an array with the parameters along its last axis."""
+        return cls(*(vector[..., index] for index in range(len(cls._fields))))
+
     @property
     def masses(self) -> tuple[Array, Array, Array]:
         """The three neutrino masses in eV, unordered."""

@@ -17,9 +17,9 @@ _FIRST_CLOSED_MODE = 3 / 8  # 3K/k^2 at k^2 = 8K
 _LN_NORMALISATION = math.log(2 * math.pi**2 * 1e-10 * 0.16 * c.HUBBLE_DISTANCE**4)
 
 
-def curvature_factor(k: Array, p: Parameters, xp: ModuleType = np) -> Array:
+def curvature_factor(k: Array, omega_k: Array, xp: ModuleType = np) -> Array:
     """1 - 3K/k^2, levelling off smoothly below the first mode of a closed universe."""
-    ratio = p.Omega_k * (-3 / c.HUBBLE_DISTANCE**2 / k**2)
+    ratio = omega_k * (-3 / c.HUBBLE_DISTANCE**2 / k**2)
     excess = xp.maximum(ratio - _FIRST_CLOSED_MODE, 0)
     return 1 - ratio + excess - excess / xp.sqrt(1 + 16 * excess**2)
 
@@ -33,4 +33,4 @@ def ln_known_factors(ln_k: Array, p: Parameters, xp: ModuleType = np) -> Array:
 
 
 def reduced_spectrum(power: Array, k: Array, p: Parameters) -> Array:
-    return np.log(power / curvature_factor(k, p) ** 2) - ln_known_factors(np.log(k), p)
+    return np.log(power / curvature_factor(k, p.Omega_k) ** 2) - ln_known_factors(np.log(k), p)

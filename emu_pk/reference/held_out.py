@@ -44,6 +44,8 @@ DESIGNS = {
     "negative_dark_energy": Design("negative_dark_energy", 12, 2008),
     "tail": Design("core", 16, 2009),
     "derivative": Design("core", 12, 2010),
+    "lcdm": Design("lcdm", 32, 2011),
+    "quantities": Design("core", 12, 2012),
 }
 DEVELOPMENT = (Design("core", 15, 3001), Design("wide", 9, 3002), Design("quintessence", 6, 3003))
 
@@ -62,7 +64,7 @@ def _onto_walls(unit: Array, rng: np.random.Generator) -> Array:
 
 def _split_masses(p: Parameters, region: str, index: int) -> Parameters:
     """A third of a design keeps its three distinct masses, which cost thrice as much to solve."""
-    if region == "flat":
+    if region in ("flat", "lcdm"):
         ordering = "degenerate"
     elif region == "survey":
         ordering = ORDERINGS[index % len(ORDERINGS)]
@@ -80,7 +82,7 @@ def _split_masses(p: Parameters, region: str, index: int) -> Parameters:
 def cosmologies(design: Design, distinct_masses: bool = False) -> tuple[Parameters, ...]:
     """A Latin hypercube; points outside the region are replaced from further hypercubes."""
     region = REGIONS[design.region]
-    box = {**region.box, **PRIMORDIAL}
+    box = {**region.box} | {n: r for n, r in PRIMORDIAL.items() if n not in region.box}
     low, high = np.array(list(box.values())).T
     rng = np.random.default_rng(design.seed)
     found: list[Parameters] = []

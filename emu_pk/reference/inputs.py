@@ -109,7 +109,6 @@ def physics_inputs(p: Parameters) -> Inputs:
         "k_pivot": c.K_PIVOT,
         "YHe": "BBN",
         "recombination": "HyRec",
-        "gauge": "synchronous",
     }
     if states:
         inputs |= {
@@ -123,4 +122,4 @@ def physics_inputs(p: Parameters) -> Inputs:
 
 def class_inputs(p: Parameters, level: str = "converged", zone: Zone = "small") -> Inputs:
     """Everything that CLASS needs except which wavenumbers and redshifts to solve for."""
-    return {"output": "mPk"} | physics_inputs(p) | LEVELS[level][zone]
+    return {"output": "mPk", "gauge": "synchronous"} | physics_inputs(p) | LEVELS[level][zone]

@@ -27,6 +27,17 @@ _SURVEY: dict[str, Range] = {
     "wa": (-3.0, 0.5),
     "Omega_k": (-0.05, 0.05),
 }
+# Massless and flat, over a box that five-parameter emulators such as CosmoPower cover.
+_LCDM: dict[str, Range] = {
+    "omega_b": (0.01875, 0.02625),
+    "omega_cdm": (0.05, 0.255),
+    "h": (0.64, 0.82),
+    "sum_mnu": (0.0, 0.0),
+    "w0": (-1.0, -1.0),
+    "wa": (0.0, 0.0),
+    "Omega_k": (0.0, 0.0),
+    "ln10A_s": (1.61, 3.91),
+}
 
 
 class Region(NamedTuple):
@@ -53,6 +64,7 @@ REGIONS = {
         CORE, (in_core, _outside_corner, lambda p: np.logical_not(in_box(p, _INTERIOR)))
     ),
     "survey": Region(_SURVEY, (in_wide, lambda p: p.w0 + p.wa < -0.5)),
+    "lcdm": Region(_LCDM, (in_core,)),
     "wide": Region(WIDE, (in_wide,)),
     "quintessence": Region(
         CORE | {"w0": (-0.75, -0.5), "wa": (0.35, 0.6)}, (in_core, in_quintessence_corner)

@@ -26,6 +26,17 @@ class Solve(NamedTuple):
         return self.power[min(FIELDS.index(name), len(self.power) - 1)].astype(float)
 
 
+# Compilers and processors lead the adaptive steps along different paths to the same tolerance.
+REPEAT_TOLERANCE = 5e-5
+
+
+def largest_difference(one: Solve, other: Solve) -> float:
+    """The largest fractional difference; infinite if the two do not share their nodes."""
+    if one.power.shape != other.power.shape or not np.allclose(one.k, other.k, rtol=1e-5, atol=0):
+        return np.inf
+    return float(np.abs(one.power.astype(float) / other.power - 1).max())
+
+
 class SolveFailed(RuntimeError):
     """CLASS failed under every fallback."""
 

@@ -143,8 +143,8 @@ def _family(
     return Family(cosmologies, axis, tuple(map(Band, zones, pieces, counts)))
 
 
-MASSLESS = _family(_massless, AcousticAxis(1.7, 1.8, 1.1, 70.0), (1920, 480, 300))
-MASSIVE = _family(_massive, AcousticAxis(1.0, 1.4, 0.75, 45.0), (1008, 252, 84))
+MASSLESS = _family(_massless, AcousticAxis(1.7, 1.8, 1.1, 70.0), (1536, 360, 264))
+MASSIVE = _family(_massive, AcousticAxis(1.0, 1.4, 0.75, 45.0), (756, 180, 66))
 
 
 def training_requests() -> list[Request]:

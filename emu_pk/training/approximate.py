@@ -190,7 +190,7 @@ def approximate(p: Parameters, counted: Array, k: Array) -> Array:
     `counted` is the share of each neutrino state that counts as matter.
     """
     epochs = _epochs(p)
-    shear = curvature_factor(k, p, jnp)
+    shear = curvature_factor(k, p.Omega_k, jnp)
     # Below the first mode of a closed universe, solve the mode that has the levelled-off factor.
     ratio = -3 * p.Omega_k / (c.HUBBLE_DISTANCE * k) ** 2
     k = p.h * k * jnp.where(ratio > 0.3, jnp.sqrt(ratio / (1 - shear)), 1)

@@ -67,7 +67,7 @@ def _band_residuals(store: Store, family: Family, band: Band) -> Array:
     k = band.u / (acoustic_scale(p) * p.h)[:, None]
     to_training = spline_matrix(LN_A, _TRAINING_LN_A)
     # Columns go in eights, so that every band shares one compiled function.
-    columns = np.array_split(np.resize(np.arange(len(band.u)), -(-len(band.u) // 8) * 8).reshape(-1, 8), 1)[0]
+    columns = np.resize(np.arange(len(band.u)), (-(-len(band.u) // 8), 8))
     parts = [in_batches(_approximate_rows, rows, k[:, eight]) for eight in columns]
     residuals = -to_training @ np.concatenate(parts, axis=-1)[..., : len(band.u)]
     for residual, wavenumbers, request in zip(residuals, k, requests, strict=True):

@@ -1,0 +1,42 @@
+"""The shipped validation.json describes the shipped weights, under today's claims and limits."""
+
+import json
+
+import jsonschema
+import pytest
+
+from emu_pk.record import SHIPPED_RECORD, validation_record
+from emu_pk.reference.held_out import DESIGNS, cosmologies
+from emu_pk.reference.inputs import LEVELS
+from emu_pk.validation.claims import declared_claims, limit_of, target_of
+
+pytestmark = pytest.mark.gate
+REMEDY = "Run `pytest accuracy_tests --update-record`."
+
+
+@pytest.fixture(scope="module")
+def record():
+    return validation_record()
+
+
+def test_it_follows_its_schema(record):
+    jsonschema.validate(record, json.loads(SHIPPED_RECORD.with_suffix(".schema.json").read_bytes()))
+
+
+def test_it_is_of_a_complete_passing_run(record):
+    assert record["complete"] and record["passed"], REMEDY
+
+
+def test_it_is_of_these_weights(record, scorer):
+    assert record["emulator"]["weights_sha256"] == scorer.subject.weights_sha256, REMEDY
+
+
+def test_it_has_these_claims_and_limits(record):
+    recorded = {name: (entry["limit"], entry["target"]) for name, entry in record["claims"].items()}
+    assert recorded == {c.id: (limit_of(c), target_of(c)) for c in declared_claims()}, REMEDY
+
+
+def test_it_has_this_reference_and_these_designs(record):
+    assert record["reference"]["settings"] == LEVELS, REMEDY
+    for name, design in DESIGNS.items():
+        assert record["designs"][name]["cosmologies"] == [list(p) for p in cosmologies(design)], REMEDY

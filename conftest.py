@@ -1,0 +1,1 @@
+pytest_plugins = ["emu_pk.validation.plugin", "pytester"]

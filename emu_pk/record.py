@@ -1,0 +1,29 @@
+"""Reading `validation.json`, the record of what the accuracy suite asserted."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+SHIPPED_RECORD = Path(__file__).parent / "data" / "validation.json"
+RECORD_FORMAT = "emu_pk validation"
+RECORD_VERSION = 1
+
+Record = dict[str, Any]
+
+
+def validation_record(path: str | PathLike[str] = SHIPPED_RECORD) -> Record:
+    """The record of the shipped weights, or the one at `path`. Errors in it are in per cent."""
+    try:
+        record = json.loads(Path(path).read_bytes())
+        kind, version = record["format"], record["format_version"]
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is damaged, or is no validation record: {error}") from error
+    if kind != RECORD_FORMAT:
+        raise ValueError(f"{path} is an {kind} file, not a validation record.")
+    if version > RECORD_VERSION:
+        raise ValueError(
+            f"{path} has format version {version}, and this release of emu_pk reads up to "
+            f"version {RECORD_VERSION}. Upgrade emu_pk."
+        )
+    return record

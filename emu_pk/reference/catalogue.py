@@ -1,0 +1,85 @@
+"""Every solve that the accuracy suite reads, and where the committed solves live."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+from emu_pk.parameters import Parameters
+from emu_pk.reference import differences
+from emu_pk.reference.held_out import DESIGNS, cosmologies, spectrum_request, spectrum_requests
+from emu_pk.reference.request import Modes, Request
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the suite inside the package; a checkout has it alongside.
+SUITE = next(
+    (folder for folder in [_PACKAGE / "accuracy_tests"] if folder.is_dir()),
+    _PACKAGE.parent / "accuracy_tests",
+)
+HELD_OUT_SOLVES = SUITE / "solves"
+TRAINING_SOLVES = _PACKAGE.parent / "solves"
+
+ZERO_MASS = "sum_mnu_at_0"
+# Where a truncated neutrino hierarchy would show most.
+TRUNCATION_PARAMETERS = ("sum_mnu", "omega_cdm")
+TRUNCATION_INDEX = 3  # in the derivative design: equal masses of 0.44 eV in all
+PINNED_FILE = SUITE / "pinned.json"
+
+
+def derivative_cosmologies(sample: str) -> tuple[Parameters, ...]:
+    """Where a derivative is scored. Those in the mass fractions vanish unless masses differ."""
+    points = cosmologies(DESIGNS["derivative"], sample in differences.MASS_FRACTIONS)
+    if sample == ZERO_MASS:
+        return tuple(p._replace(sum_mnu=0.0, nu_r1=1 / 3, nu_r2=1 / 3) for p in points)
+    return points
+
+
+def differenced_name(sample: str) -> str:
+    return "sum_mnu" if sample == ZERO_MASS else sample
+
+
+@cache
+def floor_pairs() -> list[tuple[Request, Request]]:
+    """The same few cosmologies at the reference's precision and one level up."""
+    subset = [("tail", 0), ("core", 1), ("wide", 0), ("quintessence", 1), ("lcdm", 0)]
+    return [
+        tuple(  # type: ignore[misc]
+            spectrum_request(cosmologies(DESIGNS[name])[index], tail=name == "tail", level=level)
+            for level in ("converged", "higher")
+        )
+        for name, index in subset
+    ]
+
+
+def dense_request(p: Parameters) -> Request:
+    """Enough nodes that integrals over the spectrum converge, and redshifts to difference."""
+    grid = {"P_k_max_1/Mpc": 0.5, "k_per_decade_for_pk": 12, "k_per_decade_for_bao": 80}
+    modes = [
+        Modes("acoustic", [0.05 * p.h], grid | {"k_bao_width": 5}),
+        Modes("small", [k * p.h for k in (1.2, 1.6, 2.3, 3.5, 6.0)]),
+        Modes("tail", [k * p.h for k in (10.0, 18.0, 32.0, 56.0, 100.0, 170.0, 300.0)]),
+    ]
+    return Request(p, modes, differences.redshift_request(p).z)
+
+
+def pinned_requests() -> list[Request]:
+    """The worst cosmologies that `python -m emu_pk.validation.hunt` has found."""
+    finds = json.loads(PINNED_FILE.read_bytes())
+    return [spectrum_request(Parameters(**find)) for find in finds]
+
+
+def held_out_requests() -> list[Request]:
+    requests = [
+        request
+        for name, design in DESIGNS.items()
+        if name not in ("derivative", "quantities")
+        for request in spectrum_requests(design)
+    ]
+    for sample in (*differences.DIFFERENCED, ZERO_MASS):
+        for p in derivative_cosmologies(sample):
+            requests += differences.parameter_requests(p, differenced_name(sample))
+    points = derivative_cosmologies("z")
+    requests += map(differences.redshift_request, points)
+    for name in TRUNCATION_PARAMETERS:
+        requests += differences.parameter_requests(points[TRUNCATION_INDEX], name, "converged")
+    requests += [request for pair in floor_pairs() for request in pair]
+    return requests + pinned_requests() + [dense_request(p) for p in cosmologies(DESIGNS["quantities"])]

@@ -1,0 +1,28 @@
+"""Keeping scalar arithmetic off XLA's CPU thread pool."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import jax
+import jax.numpy as jnp
+
+from emu_pk.parameters import Array
+
+Result = TypeVar("Result")
+
+
+def serially(function: Callable[..., Result], *args: Array) -> Result:
+    """`function(*args)`, as the branch of a conditional that is always taken.
+
+    XLA hands independent kernels to other threads, and waking one takes longer than a whole
+    spectrum. A branch is scheduled on its own: in order, if all of its arrays are small.
+    """
+    if jax.default_backend() != "cpu":
+        return function(*args)
+    compiled = jax.jit(function)
+    shapes = compiled.eval_shape(*args)
+
+    def never(*_: Array) -> Result:
+        return jax.tree.map(lambda shape: jnp.zeros(shape.shape, shape.dtype), shapes)
+
+    return jax.lax.cond(jax.lax.optimization_barrier(True), compiled, never, *args)

@@ -1,0 +1,1 @@
+"""The machinery of the accuracy suite: metrics, claims, the record, and the pytest plugin."""

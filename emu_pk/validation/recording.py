@@ -1,0 +1,112 @@
+"""Gathering what the tests asserted into one record. Under xdist this runs on the controller."""
+
+import json
+import platform
+from collections import Counter
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jax
+import pytest
+
+import emu_pk
+from emu_pk.constants import CLASSY_VERSION, CONVENTIONS
+from emu_pk.files import write_atomically
+from emu_pk.record import RECORD_FORMAT, RECORD_VERSION, Record
+from emu_pk.reference.held_out import DESIGNS, cosmologies
+from emu_pk.reference.inputs import LEVELS
+from emu_pk.validation.claims import Claim, declared_claims
+from emu_pk.validation.judging import NOT_COVERED
+
+# The names under which tests hand things over, in `user_properties`.
+IN_SUITE, CLAIM, MEASURED, DETAILS = "accuracy", "claim", "measured", "details"
+
+
+def _outcome(report: pytest.TestReport) -> str:
+    if report.skipped:
+        return NOT_COVERED if NOT_COVERED in str(report.longrepr) else "skipped"
+    return report.outcome
+
+
+class Recorder:
+    def __init__(self, expected: Sequence[Claim]) -> None:
+        self.expected = {claim.id: claim for claim in expected}
+        self.measured: dict[str, dict[str, Any]] = {}
+        self.details: dict[str, dict[str, Any]] = {"errors": {}, "residuals": {}}
+        self.outcomes: dict[str, str] = {}  # by test
+        self.tests: dict[str, str] = {}  # by claim
+        self.collection_failed = False
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self.collection_failed |= report.failed
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        properties: dict[str, Any] = dict(report.user_properties)
+        # A worker that crashed reports no properties, but its test has been seen in setup.
+        if IN_SUITE not in properties and report.nodeid not in self.outcomes:
+            return
+        # A test stands as failed until its call has passed, and a failed teardown undoes that.
+        ended = report.when == "call" or not report.passed
+        self.outcomes[report.nodeid] = _outcome(report) if ended else self.outcomes.get(report.nodeid, "failed")
+        if CLAIM in properties:
+            self.tests[properties[CLAIM]] = report.nodeid
+            measured = self.measured.setdefault(properties[CLAIM], {})
+            for name, values in report.user_properties:
+                if name == MEASURED:
+                    measured.update(values)  # type: ignore[call-overload]
+        for kind, entries in properties.get(DETAILS, {}).items():
+            self.details[kind].update(entries)
+
+    def record(self, subject: dict[str, Any], question: dict[str, Any], interrupted: bool) -> Record:
+        claims = {
+            name: claim._asdict() | self.measured[name] | {"outcome": self.outcomes[self.tests[name]]}
+            for name, claim in self.expected.items()
+            if name in self.tests
+        }
+        tally = Counter(self.outcomes.values())
+        # Counting deselections misses some partial runs; comparing with the declaration cannot.
+        missing = sum(claim.id not in claims for claim in declared_claims())
+        finished = not (interrupted or self.collection_failed)
+        return {
+            "format": RECORD_FORMAT,
+            "format_version": RECORD_VERSION,
+            "complete": finished and not (missing or tally["skipped"] or tally[NOT_COVERED]),
+            "passed": finished and not tally["failed"],
+            "interrupted": interrupted,
+            "claims_not_run": missing,
+            "tests": dict(sorted(tally.items())),
+            "unit": "per cent",
+            "emulator": subject,
+            "question": question,
+            "environment": {
+                "emu_pk": emu_pk.__version__,
+                "jax": version("jax"),
+                "backend": jax.default_backend(),
+                "dtype": jax.dtypes.canonicalize_dtype(float).name,
+                "machine": platform.machine(),
+            },
+            "reference": {"classy": CLASSY_VERSION, "physics": CONVENTIONS, "settings": LEVELS},
+            "designs": {
+                name: design._asdict() | {"cosmologies": [list(p) for p in cosmologies(design)]}
+                for name, design in DESIGNS.items()
+            },
+            **{kind: dict(sorted(entries.items())) for kind, entries in self.details.items()},
+            "claims": claims,
+        }
+
+
+def write_record(path: Path, record: Record) -> None:
+    """One line for each entry of each section, so that a diff shows which claim moved."""
+
+    def compact(value: Any) -> str:
+        return json.dumps(value, allow_nan=False, separators=(",", ":"))
+
+    def section(value: Any) -> str:
+        if not (isinstance(value, dict) and value):
+            return compact(value)
+        return "{\n" + ",\n".join(f"  {compact(k)}: {compact(v)}" for k, v in value.items()) + "\n }"
+
+    body = ",\n".join(f" {compact(name)}: {section(value)}" for name, value in record.items())
+    write_atomically(path, f"{{\n{body}\n}}\n".encode())
