@@ -28,7 +28,7 @@ def test_it_is_of_a_complete_passing_run(record):
 
 
 def test_it_is_of_these_weights(record, scorer):
-    assert record["emulator"]["weights_sha256"] == scorer.subject.weights_sha256, REMEDY
+    assert record["emulator"] == scorer.subject.identity(), REMEDY
 
 
 def test_it_has_these_claims_and_limits(record):

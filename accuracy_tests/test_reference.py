@@ -11,7 +11,6 @@ from emu_pk.reference.held_out import DESIGNS, REDSHIFTS, development_requests, 
 from emu_pk.reference.solver import largest_difference, solve
 from emu_pk.validation.metrics import Error
 from emu_pk.validation.scoring import score_each
-from emu_pk.weights import load_weights
 
 # In the seven parameters that are learnt, each scaled to its range in the wide box.
 NEAREST_ALLOWED = 0.02
@@ -36,7 +35,7 @@ def test_store_matches_installed_class(claim, scorer, judge):
 @pytest.mark.claims("separation")
 def test_no_held_out_cosmology_is_near_the_training_data(claim, scorer, judge):
     """A cosmology scores 100 if it has a neighbour among those that trained or guided the model."""
-    counts = load_weights(scorer.subject.emulator.weights_path)[1]["provenance"]["cosmologies"]
+    counts = scorer.subject.identity()["provenance"]["cosmologies"]
     seen = [
         *training_design.MASSLESS.cosmologies(counts["massless"]),
         *training_design.MASSIVE.cosmologies(counts["massive"]),

@@ -19,11 +19,12 @@ class DamagedFile(ValueError):
 
 
 def write_archive(
-    path: Path, kind: str, version: int, header: Mapping[str, Any], arrays: Mapping[str, Array]
+    path: Path, kind: str, version: int, header: Mapping[str, Any], arrays: Mapping[str, Array], compress: bool = True
 ) -> None:
     text = json.dumps({"format": kind, "format_version": version, **header}, allow_nan=False)
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, allow_pickle=False, header=np.bytes_(text), **arrays)
+    save = np.savez_compressed if compress else np.savez
+    save(buffer, allow_pickle=False, header=np.bytes_(text), **arrays)
     write_atomically(path, buffer.getvalue())
 
 

@@ -1,25 +1,24 @@
 """Fitting one network to the teacher's examples."""
 
-import logging
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from tqdm import tqdm
 
 from emu_pk.network import Network
 from emu_pk.parameters import Array
-from emu_pk.training.examples import REDSHIFTS_EACH, Examples
+from emu_pk.training.progress import Progress
+from emu_pk.training.regressions import Table
 from emu_pk.training.soap import Soap
 
-log = logging.getLogger(__name__)
-
-_STEPS_PER_REFRESH = 100
-_ROUNDS = 20  # of progress reports and checkpoints
-_SLOPE_WEIGHT = 0.25  # the change in ln(1 + z) over which a slope's error counts as a value's
+_STEPS_PER_REFRESH = 50
+_STEPS_PER_CHECKPOINT = 10_000
+_LOSS_POWER = 1.2
+_SLOPE_WEIGHT = 0.25  # the change in z over which a slope's error counts as a value's
 
 
 class Schedule(NamedTuple):
@@ -29,35 +28,16 @@ class Schedule(NamedTuple):
     rate: float
 
 
-class Table(NamedTuple):
-    """A weighted regression; slopes are those of the inputs and targets along one direction."""
-
-    inputs: Array
-    targets: Array
-    weights: Array
-    input_slopes: Array = None
-    target_slopes: Array = None
-
-
-def shape_table(e: Examples) -> Table:
-    return Table(e.shape_inputs, e.shape_targets, e.shape_weights * e.importance[:, None])
-
-
-def growth_table(e: Examples) -> Table:
-    cold = np.repeat((e.growth_weights * e.importance[:, None])[:, None], REDSHIFTS_EACH, axis=1)
-    weights = np.concatenate([cold, 0.7 * cold * e.neutrino_shares[..., None]], axis=-1)
-    columns = (e.growth_inputs, e.growth_targets, weights, e.growth_input_slopes, e.growth_target_slopes)
-    return Table(*(values.reshape(-1, values.shape[-1]) for values in columns))
-
-
 def _loss(network: Network, batch: Table) -> Array:
     if batch.input_slopes is None:
         squares = (network(batch.inputs) - batch.targets) ** 2
     else:
         values, slopes = jax.jvp(network, (batch.inputs,), (batch.input_slopes,))
-        squares = (values - batch.targets) ** 2 + (_SLOPE_WEIGHT * (slopes - batch.target_slopes)) ** 2
-    # The root keeps the gradient's size steady as the error falls by five decades.
-    return jnp.sqrt(jnp.mean(squares * batch.weights**2))
+        squares = (values - batch.targets) ** 2
+        squares += (_SLOPE_WEIGHT * (slopes - batch.target_slopes)) ** 2
+    # Under a plain mean square, a few extreme cosmologies would set the noise for all the rest.
+    rows = jnp.mean(squares * batch.weights**2, axis=1) + 1e-12
+    return jnp.mean(rows ** (_LOSS_POWER / 2)) ** (1 / _LOSS_POWER)
 
 
 def _initial(table: Table, widths: tuple[int, ...], seed: int) -> Network:
@@ -109,14 +89,18 @@ def _standardised(table: Table) -> tuple[Table, Callable[[Network], Network]]:
     return scaled, restore
 
 
-def distil(name: str, table: Table, schedule: Schedule, seed: int, checkpoints: Any = None) -> Network:
+def distil(table: Table, schedule: Schedule, seed: int, progress: Progress) -> Network:
     table, restore = _standardised(table)
     order = np.random.default_rng(seed).permutation(len(table.inputs))
     network = _initial(table, schedule.widths, seed)
-    state = (network, [Soap.start(jnp.asarray(matrix)) for matrix in jax.tree.leaves(network)])
+    fresh = (0, (network, [Soap.start(jnp.asarray(matrix)) for matrix in jax.tree.leaves(network)]))
+    step, state = progress.load(fresh) or fresh
     table = jax.tree.map(lambda values: jnp.asarray(values[order]), table)
-    for starts in np.array_split(np.arange(0, schedule.steps, _STEPS_PER_REFRESH), min(_ROUNDS, schedule.steps // _STEPS_PER_REFRESH)):
-        for first_step in starts:
-            state, loss = _advance(state, table, first_step, schedule)
-        log.info("%s: step %d of %d, loss %.2e", name, first_step, schedule.steps, loss)
+    with tqdm(desc=progress.stage, total=schedule.steps, initial=int(step), mininterval=5) as bar:
+        for step in range(bar.n, schedule.steps, _STEPS_PER_REFRESH):
+            state, loss = _advance(state, table, step, schedule)
+            bar.set_postfix(loss=f"{loss:.2e}", refresh=False)
+            bar.update(_STEPS_PER_REFRESH)
+            if bar.n % _STEPS_PER_CHECKPOINT == 0:
+                progress.save((bar.n, state))
     return restore(state[0])

@@ -1,5 +1,6 @@
 """The teacher's answers, in the form that the networks are to give them."""
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -8,15 +9,14 @@ import numpy as np
 
 from emu_pk import features, model, splines
 from emu_pk.background import acoustic_scale
-from emu_pk.domain import K_RANGE, Z_RANGE, dark_energy_today_and_early, in_core
+from emu_pk.domain import K_RANGE, Z_RANGE
 from emu_pk.parameters import Array, Parameters
-from emu_pk.reference.regions import REGIONS
 from emu_pk.reference.training_design import REDSHIFTS, draw
 from emu_pk.training.approximate import LN_A, approximate
 from emu_pk.training.teacher import Teacher, in_batches, spline_matrix
 
-REDSHIFTS_EACH = 6
-_BATCH = 512
+REDSHIFTS_EACH = 8
+_BATCH = 128
 # The approximation and the residuals are evaluated on grids even in ln k and in ln u.
 _LN_K = np.linspace(np.log(1.6e-5), np.log(1500.0), 82)
 _LN_U = np.linspace(np.log(1e-3), np.log(2e5), 77)
@@ -27,26 +27,20 @@ _ROUNDING_MASS = 6e-4  # eV
 
 
 class Examples(NamedTuple):
-    """By cosmology; the growth's also by redshift. Slopes are with respect to z."""
+    """Spline coefficients by cosmology; the growth's also by redshift, with slopes in z."""
 
     rows: Array
-    importance: Array
-    shape_inputs: Array
-    shape_targets: Array
-    shape_weights: Array
-    growth_inputs: Array
-    growth_input_slopes: Array
-    growth_targets: Array
-    growth_target_slopes: Array
-    neutrino_shares: Array
-    growth_weights: Array
+    z: Array
+    shape: Array
+    growth: Array
+    growth_slopes: Array
 
 
-def _shape_u(positions: Array) -> Array:
+def shape_u(positions: Array) -> Array:
     return model.SHAPE_AXIS.invert(positions - model.SHAPE_ORIGIN)
 
 
-def _growth_ln_k(positions: Array) -> Array:
+def growth_ln_k(positions: Array) -> Array:
     return np.log(K_RANGE[0]) + (positions - 1) * model.GROWTH_SPACING
 
 
@@ -69,7 +63,7 @@ def _lagrange(grid: Array, points: Array, order: int = 8) -> Array:
     return matrix
 
 
-def _with_rounded_masses(p: Parameters) -> Parameters:
+def with_rounded_masses(p: Parameters) -> Parameters:
     """A state's effect goes as its mass squared below 1 meV, so the slope at exactly 0 is nil.
 
     That would make a Fisher matrix singular. Raising such masses gives the slope of the first few
@@ -83,62 +77,40 @@ def _with_rounded_masses(p: Parameters) -> Parameters:
     return p._replace(sum_mnu=total, nu_r1=m1 / (total + 1e-30), nu_r2=m2 / (total + 1e-30))
 
 
-def _wavenumber_weights(k: Array, p: Parameters) -> Array:
-    """Less on horizon scales, and almost nothing where the domain or the universe has no modes."""
-    curvature = -p.Omega_k / 2998.0**2
-    exists = (k > 0.7 * K_RANGE[0]) & (k < 1.4 * K_RANGE[1])
-    exists &= k**2 > 0.5 * jnp.maximum(8 * curvature, -curvature)
-    return jnp.where(exists, 0.2 + 0.8 / (1 + (6e-4 / k) ** 4), 0.01) * jnp.where(k > 20, 0.6, 1)
-
-
-def _answers(p: Parameters, z: Array, smooth: Array, at_u: Array, residual: Array) -> dict:
+def _answers(p: Parameters, z: Array, smooth: Array, at_u: Array, residual: Array) -> tuple[Array, ...]:
     """One cosmology's examples. `at_u` and `residual` hold residuals on two grids in u."""
     ln_scale = jnp.log(acoustic_scale(p, jnp) * p.h)
-    u = _shape_u(_SHAPE_POSITIONS)
+    u = shape_u(_SHAPE_POSITIONS)
     smooth_top = spline_matrix(LN_A, -np.log1p(features.Z_SHAPE)) @ smooth[0]
     shape = smooth_top @ _lagrange(_LN_K, np.log(u) - ln_scale) + at_u
     shape -= 2 * np.log(model.turnover(u))
 
-    ln_k = _growth_ln_k(_GROWTH_POSITIONS)
+    ln_k = growth_ln_k(_GROWTH_POSITIONS)
     table = smooth.at[0].add(-smooth_top) @ spline_matrix(_LN_K, ln_k).T
     residual = residual.at[0].add(-residual[0, -1]) @ _lagrange(_LN_U, ln_k + ln_scale)
     table += spline_matrix(-np.log1p(REDSHIFTS), LN_A) @ residual
     table = table @ _to_coefficients(_GROWTH_POSITIONS, model.GROWTH_NODES).T
 
-    shape_inputs = features.shape_features(p)
-
-    def along_z(z: Array) -> tuple[Array, Array]:
+    def along_z(z: Array) -> Array:
         cold, ratio = _lagrange(LN_A, -jnp.log1p(z)).T @ table
-        share = jnp.maximum(features.neutrino_share(p, 1 / (1 + z)), 1e-12)[:, None]
-        return features.growth_features(p, shape_inputs, z), jnp.hstack([cold, ratio / share])
+        share = jnp.maximum(features.neutrino_share(p, 1 / (1 + z)), 1e-12)
+        return jnp.hstack([cold, ratio / share[:, None]])
 
-    (inputs, targets), (input_slopes, slopes) = jax.jvp(along_z, (z,), (jnp.ones_like(z),))
-    shape_k = _shape_u(np.arange(model.SHAPE_NODES)) / jnp.exp(ln_scale)
-    growth_k = np.exp(_growth_ln_k(np.arange(model.GROWTH_NODES)))
-    return {
-        "shape_inputs": shape_inputs,
-        "shape_targets": _to_coefficients(_SHAPE_POSITIONS, model.SHAPE_NODES) @ shape,
-        "shape_weights": _wavenumber_weights(shape_k, p),
-        "growth_inputs": inputs,
-        "growth_input_slopes": input_slopes,
-        "growth_targets": targets,
-        "growth_target_slopes": slopes,
-        "neutrino_shares": features.neutrino_share(p, 1 / (1 + z)),
-        "growth_weights": _wavenumber_weights(growth_k, p),
-    }
+    coefficients = _to_coefficients(_SHAPE_POSITIONS, model.SHAPE_NODES) @ shape
+    return coefficients, *jax.jvp(along_z, (z,), (jnp.ones_like(z),))
 
 
 @jax.jit
-def _batch_answers(teacher: Teacher, rows: Array, z: Array) -> dict:
+def _batch_answers(teacher: Teacher, rows: Array, z: Array) -> tuple[Array, ...]:
     p = Parameters(*rows.T)
     counted = features.counted_as_matter(jnp.stack(p.masses, axis=1))
-    rounded = _with_rounded_masses(p)
+    rounded = with_rounded_masses(p)
     smooth = jax.vmap(approximate, (0, 0, None))(rounded, counted, np.exp(_LN_K))
-    u = _shape_u(_SHAPE_POSITIONS)
+    u = shape_u(_SHAPE_POSITIONS)
     residuals = teacher.residuals(rounded, counted, np.concatenate([u, np.exp(_LN_U)]))
     at_u, residual = residuals[:, 0, -1, : len(u)], residuals[..., len(u) :]
     answers = jax.vmap(_answers)(p, z, smooth, at_u, residual)
-    return jax.tree.map(lambda values: values.astype(jnp.float32), answers)
+    return tuple(values.astype(jnp.float32) for values in answers)
 
 
 def _draw_cosmologies(count: int, seed: int) -> Array:
@@ -154,11 +126,9 @@ def _draw_cosmologies(count: int, seed: int) -> Array:
     return rows
 
 
-def _importance(p: Parameters) -> Array:
-    """Roughly the inverse of each region's accuracy target."""
-    early = np.abs(dark_energy_today_and_early(p)[1])
-    weight = np.select([REGIONS["survey"].contains(p), in_core(p)], [1.3, 1.0], 0.45)
-    return weight * (0.25 + 0.75 / (1 + early / 0.02))
+def label(teacher: Teacher, rows: Array, z: Array) -> Examples:
+    answers = in_batches(partial(_batch_answers, teacher), rows, z, size=min(len(rows), _BATCH))
+    return Examples(rows, z, *answers)
 
 
 def make_examples(teacher: Teacher, count: int, seed: int) -> Examples:
@@ -166,6 +136,4 @@ def make_examples(teacher: Teacher, count: int, seed: int) -> Examples:
     # Stratified in ln(1 + z), with a few exactly at each end.
     jitter = np.random.default_rng((seed, 0)).random((count, REDSHIFTS_EACH))
     along = np.clip((np.arange(REDSHIFTS_EACH) + jitter) / REDSHIFTS_EACH * 1.1 - 0.07, 0, 1)
-    z = (1.1 + Z_RANGE[1]) ** along - 1
-    answers = in_batches(lambda *batch: _batch_answers(teacher, *batch), rows, z, size=_BATCH)
-    return Examples(rows, _importance(Parameters(*rows.T)).astype(np.float32), **answers)
+    return label(teacher, rows, (1.1 + Z_RANGE[1]) ** along - 1)

@@ -1,7 +1,6 @@
 """What CLASS adds to the physical approximation, fitted to one family of training solves."""
 
 import logging
-from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
@@ -11,7 +10,7 @@ import numpy as np
 from emu_pk.background import Background
 from emu_pk.parameters import Array, Parameters
 from emu_pk.reference.training_design import Family
-from emu_pk.training.gaussian_process import GaussianProcess, Points, condition, tune
+from emu_pk.training.gaussian_process import GaussianProcess, Hyperparameters, Points, condition, tune
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +45,7 @@ def _amplitudes(fractions: Array) -> Array:
     return jnp.stack([ones, ones, fractions[2], fractions[3], fractions[4]], axis=1)
 
 
-def massless_points(p: Parameters, counted: Array = None) -> Points:
+def massless_points(p: Parameters) -> Points:
     features, fractions = _shared_features(p)
     ones = jnp.ones((len(p.h), 1))
     return Points(jnp.stack(features, axis=1), _amplitudes(fractions), ones, ones)
@@ -68,15 +67,18 @@ def massive_points(p: Parameters, counted: Array = None) -> Points:
     )
 
 
-PointMaker = Callable[[Parameters, Array], Points]
-
-
 class Piece(NamedTuple):
     """A run of nodes: its values at the top redshift, and their change from there."""
 
     top: GaussianProcess
     change: GaussianProcess
     offset: Array
+
+
+def blank_pieces(family: Family) -> list[Piece]:
+    """The structure that `fit_residual` returns, to load a saved one into."""
+    process = GaussianProcess(Hyperparameters(0, 0, 0, 0), Points(0, 0, 0, 0), 0, 0)
+    return [Piece(process, process, 0)] * (len(_LOW_SPLITS) + len(family.bands))
 
 
 def _anchor(values: Array) -> Array:

@@ -6,8 +6,8 @@ import jax.numpy as jnp
 
 from emu_pk.parameters import Array
 
-_MOMENTUM = 0.97
-_VARIANCE = 0.995
+_MOMENTUM = 0.95
+_VARIANCE = 0.99
 _COVARIANCE = 0.995
 
 

@@ -16,6 +16,7 @@ from emu_pk.reference.training_design import MASSIVE, MASSLESS, REDSHIFTS, Band,
 from emu_pk.training.approximate import LN_A, approximate
 from emu_pk.training.residual import (
     Piece,
+    blank_pieces,
     fit_residual,
     massive_points,
     massless_points,
@@ -99,6 +100,9 @@ class Teacher(NamedTuple):
         cold += predict_residual(self.massive, massive_points(p)) @ from_massive
         ratio = predict_residual(self.ratio, massive_points(p, counted)) @ from_massive
         return jnp.stack([cold, ratio], axis=1)
+
+
+BLANK_TEACHER = Teacher(*map(blank_pieces, (MASSLESS, MASSIVE, MASSIVE)))
 
 
 def _cosmologies(family: Family) -> Parameters:

@@ -71,7 +71,7 @@ class Run:
         """Write the record. False if it was to replace the shipped one, and may not."""
         subject, question = self.scorer.subject, self.question
         record = self.recorder.record(
-            {"name": subject.name, "weights_sha256": subject.weights_sha256},
+            subject.identity(),
             {"k_range": question.k_range, "cosmologies": question.cosmologies and question.cosmologies.name},
             interrupted,
         )

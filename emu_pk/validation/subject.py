@@ -15,6 +15,7 @@ from emu_pk.domain import Range, within
 from emu_pk.emulator import PkEmulator
 from emu_pk.parameters import NAMES, Array, Parameters
 from emu_pk.reference import differences
+from emu_pk.weights import load_weights
 
 _METHODS = {"m": "pk", "cb": "pk_cb"}
 _PADDING = 256  # every request has this many wavenumbers, so a JAX emulator compiles once
@@ -48,11 +49,15 @@ class Subject:
         )
         self._jacobians: dict[str, Callable[..., Array] | None] = {}
 
-    @property
-    def weights_sha256(self) -> str | None:
+    def identity(self) -> dict[str, Any]:
         if self.is_foreign:
-            return None
-        return hashlib.sha256(self.emulator.weights_path.read_bytes()).hexdigest()
+            return {"name": self.name, "weights_sha256": None, "provenance": None}
+        path = self.emulator.weights_path
+        return {
+            "name": self.name,
+            "weights_sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
+            "provenance": load_weights(path)[1]["provenance"],
+        }
 
     def reproduction(self, field: str | None, k: float, z: float, p: Parameters) -> str:
         return f"{self._source}.{_METHODS[field or 'm']}([{k:.7g}], {z:g}, {list(map(float, p))})"

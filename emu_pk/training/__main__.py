@@ -1,0 +1,96 @@
+"""Train weights from the stored solves. Interrupt it at will: a second run resumes."""
+
+import argparse
+import logging
+import sys
+from pathlib import Path
+
+import jax
+
+from emu_pk.model import Weights
+from emu_pk.reference.catalogue import TRAINING_SOLVES
+from emu_pk.reference.generate import missing
+from emu_pk.reference.held_out import development_requests
+from emu_pk.reference.store import Store
+from emu_pk.reference.training_design import MASSIVE, MASSLESS, training_requests
+from emu_pk.training.budget import error_budget
+from emu_pk.training.distil import Schedule, distil
+from emu_pk.training.drag import fit_drag
+from emu_pk.training.examples import Examples, make_examples
+from emu_pk.training.progress import Progress
+from emu_pk.training.regressions import growth_table, shape_table
+from emu_pk.training.teacher import BLANK_TEACHER, fit_teacher
+from emu_pk.weights import save_weights
+
+log = logging.getLogger("emu_pk.training")
+
+EXAMPLES = 65_536
+EXAMPLE_SEED = 1100
+SHAPE = Schedule(widths=(64, 64, 64), steps=500_000, batch=256, rate=3e-3)
+GROWTH = Schedule(widths=(96, 96, 96), steps=900_000, batch=384, rate=3e-3)
+
+
+def train(store: Store, output: Path, work: Path, seed: int, effort: float) -> None:
+    drag = fit_drag()  # first, since it is the one step that needs CLASS
+    requests = training_requests()
+    stage = Progress(work).then("teacher", [request.key for request in requests])
+    teacher = jax.device_put(stage.load_or_make(BLANK_TEACHER, lambda: fit_teacher(store)))
+
+    count = max(round(EXAMPLES * min(effort, 1)), 1024)
+    stage = stage.then("examples", count)
+    log.info("labelling %d cosmologies with the teacher", count)
+    examples = stage.load_or_make(Examples(0, 0, 0, 0, 0), lambda: make_examples(teacher, count, EXAMPLE_SEED))
+
+    schedules = {
+        name: schedule._replace(steps=max(int(round(schedule.steps * effort, -2)), 100))
+        for name, schedule in (("shape", SHAPE), ("growth", GROWTH))
+    }
+    shape, growth = (
+        distil(table(examples), schedules[name], seed, stage.then(name, [schedules[name], seed]))
+        for name, table in (("shape", shape_table), ("growth", growth_table))
+    )
+    weights = Weights(shape, growth, drag)
+    budget = error_budget(store, teacher, weights)
+    provenance = {
+        "solves": len(requests),
+        "cosmologies": {"massless": MASSLESS.bands[0].count, "massive": MASSIVE.bands[0].count},
+        "examples": count,
+        "seed": seed,
+        "schedules": {name: schedule._asdict() for name, schedule in schedules.items()},
+        "development_cosmologies": len(development_requests()),
+        "error_budget": budget,
+    }
+    save_weights(output, weights, provenance)
+    for step, (median, largest) in budget.items():
+        log.info("development split, %-14s median %g %%, max %g %%", step + ":", median, largest)
+    log.info("Score them with: pytest accuracy_tests --weights %s", output)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m emu_pk.training", description=__doc__)
+    parser.add_argument("--store", type=Path, default=TRAINING_SOLVES, help="the training solves")
+    parser.add_argument("--output", type=Path, default=Path("build/weights.npz"))
+    parser.add_argument(
+        "--work", type=Path, default=Path("build/training"),
+        help="where progress is saved; empty it after changing the training code",
+    )  # fmt: skip
+    parser.add_argument("--seed", type=int, default=0, help="of the networks' start and batches")
+    parser.add_argument("--effort", type=float, default=1.0, help="scales the number of steps")
+    options = parser.parse_args(arguments)
+    if not 0 < options.effort <= 100:
+        parser.error("--effort must be above 0 and at most 100.")
+
+    store = Store(options.store)
+    if absent := missing(store, training_requests() + development_requests()):
+        sys.exit(
+            f"{len(absent)} solves are missing from {store.folder}, or damaged. Run "
+            "`python -m emu_pk.reference training` and `python -m emu_pk.reference development`."
+        )
+    logging.basicConfig(format="%(message)s")
+    log.setLevel(logging.INFO)
+    with jax.enable_x64(True):
+        train(store, options.output, options.work, options.seed, options.effort)
+
+
+if __name__ == "__main__":
+    main()

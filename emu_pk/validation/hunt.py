@@ -1,0 +1,92 @@
+"""Hunt, with live CLASS, for the cosmologies where the emulator is worst."""
+
+import argparse
+import contextlib
+import json
+import time
+from pathlib import Path
+
+from hypothesis import HealthCheck, Phase, given, seed, settings, target
+
+from emu_pk.files import write_atomically
+from emu_pk.parameters import FIELDS, Parameters
+from emu_pk.reference.catalogue import HELD_OUT_SOLVES, PINNED_FILE
+from emu_pk.reference.held_out import REDSHIFTS, spectrum_request
+from emu_pk.reference.request import Request
+from emu_pk.reference.solver import Solve, SolveFailed, solve
+from emu_pk.reference.store import Store
+from emu_pk.validation import strategies
+from emu_pk.validation.options import user_store
+from emu_pk.validation.scoring import Scorer
+from emu_pk.validation.subject import Subject
+
+
+class _OutOfTime(BaseException):
+    """Not an `Exception`, which hypothesis would try to shrink."""
+
+
+def hunt(subject: Subject, store: Store, seconds: float, random_seed: int) -> dict[Parameters, float]:
+    """Each cosmology tried, worst first, with its total error at the worst field and redshift."""
+
+    def load(request: Request) -> Solve:
+        if not store.has(request):
+            store.save(request, solve(request))
+        return store.load(request)
+
+    scorer, deadline = Scorer(subject, load), time.monotonic() + seconds
+    errors: dict[Parameters, float] = {}
+
+    # In rounds, since hypothesis spends the first half of each on drawing at random.
+    @settings(
+        max_examples=100, deadline=None, database=None,
+        phases=[Phase.generate, Phase.target], suppress_health_check=list(HealthCheck),
+    )  # fmt: skip
+    @given(strategies.cosmologies())
+    def probe(p: Parameters) -> None:
+        if time.monotonic() > deadline:
+            raise _OutOfTime
+        request = spectrum_request(p._replace(n_s=1.0, ln10A_s=3.0))  # exact, so no use varying
+        try:
+            error = max(scorer.spectrum_error(request, "total", f, z).value for f in FIELDS for z in REDSHIFTS)
+        except SolveFailed as failure:
+            store.record_failure(request, str(failure))
+            print(f"CLASS failed on {p}: {failure}", flush=True)
+            return
+        if not error <= max(errors.values(), default=0):
+            print(f"{error:.3f} % at {request.params}", flush=True)
+        errors[request.params] = error
+        target(error)
+
+    with contextlib.suppress(_OutOfTime):
+        for round_number in range(10**6):
+            seed((random_seed, round_number))(probe)()
+    return dict(sorted(errors.items(), key=lambda pair: -pair[1]))
+
+
+def _pin(finds: list[Parameters], store: Store) -> None:
+    pinned = json.loads(PINNED_FILE.read_bytes())
+    for p in finds:
+        request = spectrum_request(p)
+        Store(HELD_OUT_SOLVES).save(request, store.load(request))
+        pinned += [p._asdict()] * (p._asdict() not in pinned)
+    write_atomically(PINNED_FILE, ("[\n" + ",\n".join(map(json.dumps, pinned)) + "\n]\n").encode())
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m emu_pk.validation.hunt", description=__doc__)
+    parser.add_argument("--minutes", type=float, default=60, help="the time budget, on one core")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--weights", type=Path, help="retrained weights to probe")
+    parser.add_argument("--pin", type=int, default=0, metavar="N", help="add the N worst to the suite")
+    options = parser.parse_args(arguments)
+    store = user_store()
+    errors = hunt(Subject(weights=options.weights), store, 60 * options.minutes, options.seed)
+    print(f"The worst of {len(errors)} cosmologies:")
+    for p, error in list(errors.items())[:10]:
+        print(f"{error:.3f} %  {list(p)}")
+    if options.pin:
+        _pin(list(errors)[: options.pin], store)
+
+
+if __name__ == "__main__":
+    main()
