@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from emu_pk.files import write_atomically
+from emu_pk.files import replacing
 from emu_pk.parameters import Array
 
 
@@ -22,10 +22,9 @@ def write_archive(
     path: Path, kind: str, version: int, header: Mapping[str, Any], arrays: Mapping[str, Array], compress: bool = True
 ) -> None:
     text = json.dumps({"format": kind, "format_version": version, **header}, allow_nan=False)
-    buffer = io.BytesIO()
     save = np.savez_compressed if compress else np.savez
-    save(buffer, allow_pickle=False, header=np.bytes_(text), **arrays)
-    write_atomically(path, buffer.getvalue())
+    with replacing(path) as file:
+        save(file, allow_pickle=False, header=np.bytes_(text), **arrays)
 
 
 def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Array]]:

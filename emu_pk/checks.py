@@ -21,6 +21,10 @@ _SLIPS: dict[str, tuple[Range, str]] = {
 }
 
 
+class OutsideDomain(ValueError):
+    """Well-formed input that the emulator does not cover. A sampler rejects such a point."""
+
+
 def amplitude_is_mistaken(ln10A_s: Array) -> Array:
     return within(ln10A_s, _MISTAKEN_AMPLITUDES)
 
@@ -103,4 +107,4 @@ def range_problems(name: str, values: Array, bounds: Range, unit: str = "") -> l
 
 def refuse(problems: list[str]) -> None:
     if problems:
-        raise ValueError("Outside the emulator's domain:\n  " + "\n  ".join(problems))
+        raise OutsideDomain("Outside the emulator's domain:\n  " + "\n  ".join(problems))

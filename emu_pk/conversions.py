@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from emu_pk.background import Background
+from emu_pk.checks import OutsideDomain
 from emu_pk.cosmology import Cosmology, is_traced, unknown_name
 from emu_pk.emulator import PkEmulator
 from emu_pk.parameters import NAMES, Parameters
@@ -42,7 +43,7 @@ def make_cosmology(**values: Any) -> Cosmology:
             values[f"omega_{name}"] = values.pop(f"Omega_{name}") * values["h"] ** 2
     if "A_s" in values:
         if not is_traced(amplitude := values.pop("A_s")) and not np.all((amplitude > 0) & (amplitude < 1e-4)):
-            raise ValueError(f"A_s = {amplitude} is outside 0 to 1e-4; it is about 2.1e-9.")
+            raise OutsideDomain(f"A_s = {amplitude} is outside 0 to 1e-4; it is about 2.1e-9.")
         values["ln10A_s"] = xp.log(1e10 * amplitude)
     matter, sigma8 = values.pop("Omega_m", None), values.pop("sigma8", None)
 

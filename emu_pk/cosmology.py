@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from emu_pk.checks import OutsideDomain
 from emu_pk.neutrinos import ORDERINGS, mass_fractions, minimum_sum
 from emu_pk.parameters import DEFAULTS, NAMES, Array, Parameters
 
@@ -104,7 +105,7 @@ def _with_ordering(values: Mapping[str, Array]) -> Parameters:
         raise TypeError("Give either `neutrinos` or `nu_r1` and `nu_r2`, not both.")
     traced, lowest = is_traced(p.sum_mnu), minimum_sum(ordering)
     if lowest and not traced and np.any(np.asarray(p.sum_mnu) < lowest):
-        raise ValueError(
+        raise OutsideDomain(
             f"sum_mnu = {np.min(p.sum_mnu):g} eV is below {lowest:.4f} eV, the least that the "
             f"{ordering} ordering allows."
         )

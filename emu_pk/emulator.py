@@ -189,7 +189,7 @@ class PkEmulator:
     def with_sigma8(self, sigma8: Array, params: Params, *, field: str = "m") -> Cosmology:
         """The cosmology with `ln10A_s` changed to give this `sigma8` today."""
         if not is_traced(sigma8) and not 0 < real_array("sigma8", sigma8) < np.inf:
-            raise ValueError(f"sigma8 = {sigma8} must be positive and finite.")
+            raise checks.OutsideDomain(f"sigma8 = {sigma8} must be positive and finite.")
         cosmology = Cosmology(**Parameters(*as_vector(params))._asdict())
         shift = 2 * jnp.log(sigma8 / self.sigma8(0.0, cosmology, field=field))
         return cosmology.replace(ln10A_s=cosmology.ln10A_s + (shift if is_traced(shift) else float(shift)))

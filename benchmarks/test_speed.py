@@ -1,0 +1,66 @@
+"""Timings beside the peers. Contestants take turns, each in a process of its own."""
+
+import subprocess
+import time
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import peers
+
+WORKLOADS = Path(__file__).with_name("workloads.py")
+ROUNDS, SECONDS = 15, 0.05
+NEW_PROCESS = "new process to first spectrum"
+# How many times as fast as emu_pk 2.1.1 each should be. They are reported, never asserted.
+TARGETS = {
+    "one redshift": 4, "50 redshifts": 5, "Jacobian": 3, "value and gradient": 3,
+    "vmap over 1,024": 5, "plain call": 150, NEW_PROCESS: 2,
+}  # fmt: skip
+BESIDE_PYPI = [
+    "pk_cb", "k and z as arguments", "float64", "1 wavenumber", "100,000 wavenumbers", "hessian",
+    "trace and compile",
+]  # fmt: skip
+ALONE = [
+    "plain call, Cosmology", "plain call, mapping", "pk_batch of 100,000", "sigma8", "fsigma8",
+    "sigma at 50 radii", "growth_rate", "correlation at 50 separations", "pk_no_wiggle",
+    "distances at 50 redshifts", "r_drag", "Cobaya point", "CCL calculator", "converged CLASS",
+]  # fmt: skip
+SLOW = {NEW_PROCESS: 5, "trace and compile": 5, "pk_batch of 100,000": 5, "converged CLASS": 1}
+
+
+@cache
+def worker(contestant):
+    return peers.Worker(contestant, WORKLOADS)
+
+
+def measure(contestant, name):
+    if name != NEW_PROCESS:
+        return worker(contestant).ask(name, SECONDS)
+    command = peers.command(contestant, WORKLOADS, "first-spectrum")
+    start = time.perf_counter()
+    subprocess.run(command, check=True)
+    return time.perf_counter() - start
+
+
+# pytest-benchmark's clock: the times per call that our worker has reported.
+reported = []
+
+
+@pytest.mark.benchmark(timer=lambda: sum(reported))
+@pytest.mark.parametrize("name", [*TARGETS, *BESIDE_PYPI, *ALONE])
+def test_speed(benchmark, name):
+    rivals = ["pypi", "cosmopower"] if name in TARGETS else ["pypi"] * (name in BESIDE_PYPI)
+    times = {contestant: [] for contestant in ["ours", *rivals]}
+
+    def rivals_turn():
+        for rival in rivals:
+            times[rival].append(measure(rival, name))
+
+    def our_turn():
+        times["ours"].append(measure("ours", name))
+        reported.append(times["ours"][-1])
+
+    benchmark.pedantic(our_turn, setup=rivals_turn, rounds=SLOW.get(name, ROUNDS))
+    benchmark.extra_info.update(call=name, seconds=times, target=TARGETS.get(name))
+    assert all(len(each) == len(times["ours"]) > 0 for each in times.values())

@@ -1,0 +1,159 @@
+"""The calls that are timed. It runs in each contestant's own environment, and times on request."""
+
+import json
+import sys
+import time
+from functools import cache, partial
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+CONTESTANT = sys.argv[1]
+if CONTESTANT == "ours":
+    sys.path.insert(0, str(Path(__file__).parents[1]))
+
+K = np.geomspace(1e-3, 10, 200, dtype=np.float32)
+Z = np.linspace(0, 3, 50, dtype=np.float32)
+VECTOR = np.array([0.0224, 0.12, 0.67, 0.96, 3.04, 0.1, -0.95, 0.1, 0.01, 0.2, 0.3])
+
+
+@cache
+def emulator():
+    from emu_pk import PkEmulator
+
+    return PkEmulator()
+
+
+@cache
+def pk():
+    if CONTESTANT != "cosmopower":
+        return emulator().pk
+    from cosmopower_jax.cosmopower_jax import CosmoPowerJAX
+
+    model = CosmoPowerJAX(probe="mpk_lin")
+
+    def one_redshift(k, p, z):
+        table = model.predict(jnp.append(p[:5], z))
+        return jnp.interp(jnp.log(k * p[2]), jnp.log(model.modes), table) * p[2] ** 3
+
+    return lambda k, z, p: jax.vmap(partial(one_redshift, k, p))(jnp.atleast_1d(z))
+
+
+def rows(count):
+    return VECTOR * np.random.default_rng(0).uniform(0.95, 1.05, (count, 11))
+
+
+def jitted(function, *arguments):
+    return partial(jax.jit(function), *map(jax.device_put, arguments or [VECTOR]))
+
+
+def one(p):
+    return pk()(K, 0.5, p)
+
+
+def compiling():
+    return lambda: jax.jit(lambda p: one(p)).lower(VECTOR).compile()
+
+
+def named():
+    from emu_pk.parameters import NAMES
+
+    return dict(zip(NAMES, VECTOR.tolist(), strict=True))
+
+
+def cosmology():
+    from emu_pk import Cosmology
+
+    return Cosmology(**named())
+
+
+def converged_class():
+    from emu_pk.parameters import Parameters
+    from emu_pk.reference.held_out import spectrum_request
+    from emu_pk.reference.solver import solve
+
+    return partial(solve, spectrum_request(Parameters(*VECTOR[:9])))
+
+
+def cobaya_point():
+    from cobaya import get_model
+
+    needs = {"Pk_grid": {"z": [0.5], "k_max": 5, "nonlinear": False}, "fsigma8": {"z": [0.5]}}
+    model = get_model(
+        {
+            "theory": {"emu_pk.interfaces.cobaya.EmuPk": None},
+            "likelihood": {"flat": {"external": lambda _self: 0.0, "requires": needs}},
+            "params": named() | {"h": {"prior": {"min": 0.6, "max": 0.8}}},
+            "debug": 40,
+        }
+    )
+    return lambda: model.logposterior([0.67], cached=False).logpost
+
+
+def ccl_calculator():
+    from emu_pk.interfaces.ccl import to_ccl
+
+    return partial(to_ccl, VECTOR)
+
+
+def method(name, *arguments):
+    return lambda: jitted(lambda p: getattr(emulator(), name)(*arguments, p))
+
+
+WORKLOADS = {
+    "one redshift": lambda: jitted(one),
+    "50 redshifts": lambda: jitted(lambda p: pk()(K, Z, p)),
+    "Jacobian": lambda: jitted(jax.jacfwd(one)),
+    "value and gradient": lambda: jitted(jax.value_and_grad(lambda p: pk()(K, Z[::10], p).sum())),
+    "vmap over 1,024": lambda: jitted(jax.vmap(one), rows(1024)),
+    "plain call": lambda: partial(pk(), K, 0.5, VECTOR),
+    "pk_cb": method("pk_cb", K, 0.5),
+    "k and z as arguments": lambda: jitted(pk(), K, 0.5, VECTOR),
+    "float64": lambda: jitted(one),
+    "1 wavenumber": lambda: jitted(pk(), K[:1], 0.5, VECTOR),
+    "100,000 wavenumbers": lambda: jitted(pk(), np.geomspace(1e-3, 10, 100_000), 0.5, VECTOR),
+    "hessian": lambda: jitted(jax.hessian(lambda p: jnp.log(one(p)).sum())),
+    "trace and compile": compiling,
+    "plain call, Cosmology": lambda: partial(pk(), K, 0.5, cosmology()),
+    "plain call, mapping": lambda: partial(pk(), K, 0.5, named()),
+    "pk_batch of 100,000": lambda: partial(emulator().pk_batch, K, 0.5, rows(100_000)),
+    "sigma8": method("sigma8", 0.5),
+    "fsigma8": method("fsigma8", 0.5),
+    "sigma at 50 radii": method("sigma", np.geomspace(0.1, 50, 50), 0.5),
+    "growth_rate": method("growth_rate", K, 0.5),
+    "correlation at 50 separations": method("correlation", np.linspace(20, 200, 50), 0.5),
+    "pk_no_wiggle": method("pk_no_wiggle", K, 0.5),
+    "distances at 50 redshifts": method("angular_diameter_distance", Z),
+    "r_drag": method("r_drag"),
+    "Cobaya point": cobaya_point,
+    "CCL calculator": ccl_calculator,
+    "converged CLASS": converged_class,
+}
+
+
+@cache
+def warmed_up(name):
+    call = WORKLOADS[name]()
+    jax.block_until_ready(call())
+    return call
+
+
+def seconds_per_call(name, duration):
+    """The mean over a run of calls, each waited for."""
+    with jax.enable_x64(name == "float64"):
+        call, count = warmed_up(name), 0
+        start = time.perf_counter()
+        while (elapsed := time.perf_counter() - start) < duration:
+            jax.block_until_ready(call())
+            count += 1
+    return elapsed / count
+
+
+if __name__ == "__main__":
+    if sys.argv[2:] == ["first-spectrum"]:
+        jax.block_until_ready(one(VECTOR))
+    else:
+        for line in sys.stdin:
+            print(json.dumps(seconds_per_call(*json.loads(line))), flush=True)

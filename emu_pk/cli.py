@@ -1,0 +1,139 @@
+"""Write the linear matter power spectrum of a cosmology, or of a table of them."""
+
+import argparse
+import io
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import emu_pk
+from emu_pk import checks
+from emu_pk.conversions import INPUT_NAMES, to_parameters
+from emu_pk.files import replacing
+from emu_pk.parameters import FIELDS, NAMES, Array, Parameters
+from emu_pk.tables import read_cosmologies
+
+_UNITS = "k in h/Mpc, P in (Mpc/h)^3"
+_FORMAT_VERSION = 1
+_MAX_WAVENUMBERS = 10**7
+_MAX_CURVES = 200
+
+
+class Spectra(NamedTuple):
+    k: Array
+    z: Array
+    params: Array
+    pk: Array  # by cosmology, redshift and wavenumber
+    field: str
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="emu-pk",
+        description=__doc__,
+        epilog="example: emu-pk omega_b=0.0224 omega_cdm=0.12 H0=67.4 n_s=0.965 sigma8=0.81 sum_mnu=0.06 --z 0 1",
+    )
+    add = parser.add_argument
+    add("parameters", nargs="*", metavar="NAME=VALUE", help=f"from {', '.join(INPUT_NAMES)}")
+    add("--cosmologies", type=Path, metavar="FILE", help="a table with named columns, instead")
+    add("--k-range", type=float, nargs=2, default=(1e-4, 10.0), metavar=("LOW", "HIGH"), help="in h/Mpc (default: 1e-4 10)")
+    add("--k-count", type=int, default=400, metavar="N", help="even in ln k (default: 400)")
+    add("--z", type=float, nargs="+", default=[0.0], help="redshifts (default: 0)")
+    add("--field", choices=FIELDS, default="m", help="total matter, or cold matter alone")
+    add("--output", "-o", type=Path, metavar="FILE", help=".npz, or else text (default: print)")
+    add("--plot", type=Path, metavar="FILE", help="also draw it, as .png, .pdf or .svg")
+    add("--version", action="version", version=emu_pk.__version__)
+    return parser
+
+
+def _from_pairs(pairs: list[str]) -> Parameters:
+    values: dict[str, float | str] = {}
+    for pair in pairs:
+        name, _, text = pair.partition("=")
+        if name in values:
+            raise ValueError(f"{name} is given twice.")
+        try:
+            values[name] = text if name == "neutrinos" else float(text)
+        except ValueError:
+            raise ValueError(f"{pair!r} is not of the form NAME=NUMBER.") from None
+    p = to_parameters(values)
+    checks.refuse(checks.parameter_problems(p))
+    return p
+
+
+def _from_table(path: Path) -> list[Parameters]:
+    table = read_cosmologies(path)
+    if table.ignored:
+        print(f"Columns not used: {', '.join(table.ignored)}", file=sys.stderr)
+    for line, p in zip(table.lines, table.rows, strict=True):
+        checks.refuse([f"{path}, line {line}: {text}" for text in checks.parameter_problems(p)])
+    return table.rows
+
+
+def _text(spectra: Spectra) -> Iterator[bytes]:
+    """One block for each cosmology, which `numpy.loadtxt` reads as they stand."""
+    yield f"# emu_pk {emu_pk.__version__}: linear P_{spectra.field}; {_UNITS}\n".encode()
+    columns = "  ".join(["k", *(f"P(z={z:g})" for z in spectra.z)])
+    for row, power in zip(spectra.params, spectra.pk, strict=True):
+        named = " ".join(f"{name}={value:.8g}" for name, value in zip(NAMES, row, strict=True))
+        block = io.BytesIO()
+        np.savetxt(block, np.column_stack([spectra.k, power.T]), "%.7e", header=f"{named}\n{columns}")
+        yield block.getvalue()
+
+
+def _write(spectra: Spectra, path: Path | None) -> None:
+    if path is None:
+        sys.stdout.buffer.writelines(_text(spectra))
+        return
+    with replacing(path) as file:
+        if path.suffix.lower() == ".npz":
+            np.savez(file, **spectra._asdict(), names=NAMES, units=_UNITS, format_version=_FORMAT_VERSION)
+        else:
+            file.writelines(_text(spectra))
+
+
+def _plot(spectra: Spectra, path: Path) -> None:
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise ValueError('--plot needs Matplotlib. Run `pip install ".[plot]"` in the emu_pk folder.') from None
+    figure = Figure(layout="constrained")
+    axes = figure.subplots()
+    for index, z in enumerate(spectra.z):
+        first, *_ = axes.loglog(spectra.k, spectra.pk[:_MAX_CURVES, index].T, f"C{index % 10}", linewidth=1)
+        first.set_label(f"z = {z:g}")
+    axes.set(xlabel="k (h/Mpc)", ylabel=f"$P_{{{spectra.field}}}$ (Mpc/h)$^3$")
+    axes.legend(title=f"first {_MAX_CURVES} cosmologies" if len(spectra.pk) > _MAX_CURVES else None)
+    with replacing(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower() or "png")
+
+
+def _run(options: argparse.Namespace) -> None:
+    if bool(options.parameters) == bool(options.cosmologies):
+        raise ValueError("Give either NAME=VALUE pairs or --cosmologies.")
+    paths = [path.resolve() for path in (options.cosmologies, options.output, options.plot) if path]
+    if len(set(paths)) < len(paths):
+        raise ValueError("--cosmologies, --output and --plot must be different files.")
+    if not 0 < options.k_count <= _MAX_WAVENUMBERS:
+        raise ValueError(f"--k-count must be from 1 to {_MAX_WAVENUMBERS:,}.")
+    emulator = emu_pk.PkEmulator()
+    checks.refuse(checks.range_problems("k", np.array(options.k_range), emulator.k_range, " h/Mpc"))
+    rows = np.array(_from_table(options.cosmologies) if options.cosmologies else [_from_pairs(options.parameters)])
+    k, z = np.geomspace(*options.k_range, options.k_count), np.array(options.z)
+    spectra = Spectra(k, z, rows, emulator.pk_batch(k, z, rows, field=options.field), options.field)
+    if options.plot:
+        _plot(spectra, options.plot)
+    _write(spectra, options.output)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = _parser()
+    try:
+        _run(parser.parse_intermixed_args(arguments))
+    except BrokenPipeError:  # as under `| head`
+        sys.stderr.close()
+    except (OSError, TypeError, ValueError) as error:
+        parser.exit(2, f"emu-pk: {error}\n")

@@ -1,0 +1,1 @@
+"""Bridges to CLASS's input names, Cobaya and CCL."""

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from emu_pk.background import Background, neutrino_density
+from emu_pk.domain import CORE, contains
+from emu_pk.parameters import NAMES, Parameters
+from emu_pk.reference import catalogue, training_design
+from emu_pk.reference.generate import missing
+from emu_pk.reference.held_out import DESIGNS, DEVELOPMENT, cosmologies, development_requests
+from emu_pk.reference.inputs import physics_inputs
+from emu_pk.reference.store import Store
+from emu_pk.reference.thermal import thermal_history
+
+P = Parameters(0.022, 0.12, 0.7, 0.96, 3.0, 0.3, -0.8, -0.3, 0.05)
+
+
+@pytest.mark.parametrize("family", [training_design.MASSLESS, training_design.MASSIVE], ids=["massless", "massive"])
+def test_a_longer_training_design_reuses_every_solve(family):
+    assert family.cosmologies(5000)[:100] == family.cosmologies(100)
+
+
+def test_the_committed_solves_are_all_that_training_needs():
+    requests = training_design.training_requests() + development_requests()
+    assert missing(Store(catalogue.TRAINING_SOLVES), requests) == []
+
+
+def test_designs_have_seeds_of_their_own_and_lie_in_the_domain():
+    designs = [*DESIGNS.values(), *DEVELOPMENT]
+    assert len({design.seed for design in designs}) == len(designs)
+    assert all(contains(p) for design in designs for p in cosmologies(design))
+
+
+def test_the_edge_design_has_walls_and_vertices():
+    rows = np.array(cosmologies(DESIGNS["edge"]))
+    walls = sum(np.isin(rows[:, NAMES.index(name)], bounds) for name, bounds in CORE.items())
+    assert np.sum(walls == len(CORE)) >= 4 and np.sum((walls > 0) & (walls < len(CORE))) >= 8
+
+
+@pytest.mark.parametrize(
+    ("fractions", "species", "copies"),
+    [((1 / 3, 1 / 3), 1, "3.0"), ((0, 0), 1, "1.0"), ((1, 0), 1, "1.0"), ((0.2, 0.2), 2, "2.0,1.0"), ((0.5, 0.2), 3, "1.0,1.0,1.0")],
+)
+def test_masses_become_species_at_fixed_n_eff(fractions, species, copies):
+    p = P._replace(nu_r1=fractions[0], nu_r2=fractions[1])
+    assert (physics_inputs(p)["N_ncdm"], physics_inputs(p)["deg_ncdm"]) == (species, copies)
+    with thermal_history(p) as cosmo:
+        assert cosmo.Neff == pytest.approx(3.044, abs=1e-6)
+        z = np.array([0.0, 3.0, 300.0, 1e5])
+        np.testing.assert_allclose(Background(p).expansion(1 / (1 + z)), (cosmo.Hubble(z) * 2997.92458) ** 2, rtol=1e-4)
+
+
+def test_a_heavy_state_has_its_rest_mass():
+    assert neutrino_density(0.5, 1.0) == pytest.approx(0.5 / 93.14, rel=1e-4)

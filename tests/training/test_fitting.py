@@ -1,0 +1,64 @@
+import jax
+import numpy as np
+import pytest
+
+from emu_pk.primordial import reduced_spectrum
+from emu_pk.reference import catalogue
+from emu_pk.reference.held_out import development_requests
+from emu_pk.reference.store import Store
+from emu_pk.training import distil as distil_module
+from emu_pk.training.__main__ import main
+from emu_pk.training.approximate import LN_A, approximate
+from emu_pk.training.distil import Schedule, distil
+from emu_pk.training.gaussian_process import Points, condition, tune
+from emu_pk.training.progress import Progress
+from emu_pk.training.regressions import Table
+from emu_pk.training.teacher import spline_matrix
+
+
+@pytest.fixture(autouse=True)
+def _float64():
+    with jax.enable_x64(True):
+        yield
+
+
+def test_the_approximation_has_nearly_all_of_the_late_growth():
+    request = development_requests()[0]
+    solve, p = Store(catalogue.TRAINING_SOLVES).load(request), request.params
+    model = spline_matrix(LN_A, -np.log1p(solve.z)) @ jax.jit(approximate)(p, np.ones(3), solve.k)
+    cold, total = (reduced_spectrum(solve.field(field), solve.k, p) for field in ("cb", "m"))
+    left = cold - model[0]
+    assert np.abs((left[0] - left[-1])[solve.k > 3e-3]).max() < 3e-3
+    assert np.abs(total - cold - model[1]).max() < 3e-3
+
+
+def test_a_gaussian_process_learns_a_smooth_function_and_knows_its_error():
+    x = np.random.default_rng(0).uniform(-1, 1, (160, 3))
+    y, ones = np.sin(2 * x[:, :1]) * np.exp(x[:, 1:2]), np.ones((160, 1))
+    points = Points(x, ones, ones, ones)
+    hyper = tune(points.head(120), y[:120], np.ones((1, 3), dtype=bool))
+    errors = condition(hyper, points.head(120), y[:120]).predict(points) - y
+    assert np.median(np.abs(errors[120:])) < 1e-4
+    left_out = condition(hyper, points.head(121), y[:121]).leave_one_out[-1]
+    np.testing.assert_allclose(left_out, -errors[120], atol=1e-6)
+
+
+def test_distilling_fits_and_an_interrupted_run_ends_the_same(tmp_path, monkeypatch):
+    x = np.float32(np.random.default_rng(0).uniform(2, 4, (2000, 2)))
+    table = Table(x, np.sin(x[:, :1] * x[:, 1:] / 4), np.ones((2000, 1), np.float32))
+    schedule = Schedule((24, 24), steps=1500, batch=64, rate=1e-2)
+    monkeypatch.setattr(distil_module, "_STEPS_PER_CHECKPOINT", 1000)
+    progress = Progress(tmp_path).then("test", schedule)
+    whole = distil(table, schedule, 0, progress)
+    assert np.abs(whole(x) - table.targets).mean() < 1e-3
+
+    steps, advance = [], distil_module._advance
+    monkeypatch.setattr(distil_module, "_advance", lambda *args: steps.append(args[2]) or advance(*args))
+    resumed = distil(table, schedule, 0, progress)
+    assert steps[0] == 1000
+    jax.tree.map(np.testing.assert_array_equal, resumed, whole)
+
+
+def test_training_without_solves_says_how_to_get_them(tmp_path):
+    with pytest.raises(SystemExit, match=r"emu_pk\.reference training"):
+        main(["--store", str(tmp_path)])

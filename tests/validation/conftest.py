@@ -1,0 +1,36 @@
+import json
+import shutil
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from emu_pk.record import SHIPPED_RECORD, validation_record
+from emu_pk.reference.catalogue import SUITE
+from emu_pk.validation import plugin
+
+
+@pytest.fixture
+def run_suite(pytester, monkeypatch):
+    """Runs part of the accuracy suite, and returns pytest's result and the record."""
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    monkeypatch.setenv("PYTHONPATH", f"{SUITE.parent}:{Path(__file__).parent}")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(pytester.path / "cache"))
+    # A bug in the plugin must not be able to replace the real record.
+    monkeypatch.setattr(plugin, "SHIPPED_RECORD", Path(shutil.copy(SHIPPED_RECORD, pytester.path / "shipped.json")))
+    schema = json.loads(SHIPPED_RECORD.with_suffix(".schema.json").read_bytes())
+
+    def run(test, *arguments):
+        path = pytester.path / "record.json"
+        path.unlink(missing_ok=True)
+        result = pytester.runpytest_inprocess(
+            SUITE / test, "-c", SUITE / "standalone.ini", "--noconftest", "-p", plugin.__name__,
+            "--import-mode=importlib", "--tb=short", f"--record={path}", *arguments,
+            no_reraise_ctrlc=True,
+        )  # fmt: skip
+        record = validation_record(path) if path.exists() else None
+        if record:
+            jsonschema.validate(record, schema)
+        return result, record
+
+    return run
