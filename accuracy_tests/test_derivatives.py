@@ -6,6 +6,8 @@ between the reference and the reference at half the step.
 
 import pytest
 
+from emu_pk.validation.forecast import forecast_scores
+
 
 @pytest.mark.claims("derivative")
 def test_derivative(claim, scorer, judge):
@@ -20,3 +22,8 @@ def test_floor_is_under_half_the_target(claim, scorer, judge):
 @pytest.mark.claims("truncation")
 def test_short_neutrino_hierarchy_cancels_in_differences(claim, scorer, judge):
     judge(claim, scorer.truncation_scores(claim))
+
+
+@pytest.mark.claims("forecast")
+def test_marginalised_errors_of_a_fisher_forecast(claim, scorer, judge):
+    judge(claim, forecast_scores(scorer))

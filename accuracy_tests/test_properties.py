@@ -55,7 +55,10 @@ def test_derivatives_are_finite_and_match_differences(ln_pk, jacobian, p, z, ind
         x, step = np.array([*p, z]), 1e-7 * np.eye(12)[index]
         derivatives = np.asarray(jacobian(x))
         assert np.all(np.isfinite(derivatives))
-        sides = [sign * (4 * ln_pk(x + sign * step) - 3 * ln_pk(x) - ln_pk(x + 2 * sign * step)) / 2e-7 for sign in (1, -1)]
+        sides = [
+            sign * (4 * ln_pk(x + sign * step) - 3 * ln_pk(x) - ln_pk(x + 2 * sign * step)) / 2e-7
+            for sign in (1, -1)
+        ]
         inside = [side for side in sides if np.all(np.isfinite(side))]
     assume(inside)
     for side in inside:
@@ -103,7 +106,9 @@ def test_plain_jit_vmap_and_float64_agree(emu, transformed, p, k, z):
     jitted, mapped = transformed
     plain = emu.pk(k, z, p)
     np.testing.assert_allclose(jitted(k, z, np.array(p)), plain, rtol=FLOAT32)
-    np.testing.assert_allclose(mapped(*(np.array([x, x]) for x in (k, z, p))), [plain] * 2, rtol=FLOAT32)
+    np.testing.assert_allclose(
+        mapped(*(np.array([x, x]) for x in (k, z, p))), [plain] * 2, rtol=FLOAT32
+    )
     with jax.enable_x64(True):
         precise = emu.pk(k, z, p)
     assert precise.dtype == np.float64
@@ -135,7 +140,9 @@ FIDUCIAL = Parameters(0.0224, 0.12, 0.68, 0.96, 3.0, 0.15)
 def test_no_seam_in_a_parameter(ln_pk, jacobian, name, at):
     """Across w = -1, the border of core, zero curvature and equal masses."""
     with jax.enable_x64(True):
-        below, above = (np.array([*FIDUCIAL._replace(**{name: at + e}), 0.5]) for e in (-1e-9, 1e-9))
+        below, above = (
+            np.array([*FIDUCIAL._replace(**{name: at + e}), 0.5]) for e in (-1e-9, 1e-9)
+        )
         np.testing.assert_allclose(ln_pk(below), ln_pk(above), atol=1e-7)
         np.testing.assert_allclose(jacobian(below), jacobian(above), atol=1e-5, rtol=1e-6)
 

@@ -39,4 +39,6 @@ def test_it_has_these_claims_and_limits(record):
 def test_it_has_this_reference_and_these_designs(record):
     assert record["reference"]["settings"] == LEVELS, REMEDY
     for name, design in DESIGNS.items():
-        assert record["designs"][name]["cosmologies"] == [list(p) for p in cosmologies(design)], REMEDY
+        assert record["designs"][name]["cosmologies"] == [list(p) for p in cosmologies(design)], (
+            REMEDY
+        )

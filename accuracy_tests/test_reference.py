@@ -29,7 +29,10 @@ def test_store_matches_installed_class(claim, scorer, judge):
         spectrum_requests(DESIGNS["lcdm"])[0],
         differences.parameter_requests(three_masses, "nu_r1")[0],
     ]
-    judge(claim, score_each(requests, lambda r: Error(100 * largest_difference(solve(r), scorer.load(r)))))
+    judge(
+        claim,
+        score_each(requests, lambda r: Error(100 * largest_difference(solve(r), scorer.load(r)))),
+    )
 
 
 @pytest.mark.claims("separation")
@@ -43,8 +46,15 @@ def test_no_held_out_cosmology_is_near_the_training_data(claim, scorer, judge):
     ]
 
     def scaled(points):
-        return np.array(points)[..., [NAMES.index(name) for name in WIDE]] / np.ptp(list(WIDE.values()), axis=1)
+        return np.array(points)[..., [NAMES.index(name) for name in WIDE]] / np.ptp(
+            list(WIDE.values()), axis=1
+        )
 
     tree = KDTree(scaled(seen))
     held_out = catalogue.held_out_requests()
-    judge(claim, score_each(held_out, lambda r: Error(100.0 * (tree.query(scaled(r.params))[0] < NEAREST_ALLOWED))))
+    judge(
+        claim,
+        score_each(
+            held_out, lambda r: Error(100.0 * (tree.query(scaled(r.params))[0] < NEAREST_ALLOWED))
+        ),
+    )

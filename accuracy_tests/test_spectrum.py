@@ -36,7 +36,9 @@ def test_cosmology(claim, index, scorer):
 def details_for_figures(claim, scores, scorer):
     answered = [isinstance(score.error, Error) for score in scores]
     if claim.metric == "total":
-        errors = [plain(s.error.value, 3) if ok else None for s, ok in zip(scores, answered, strict=True)]
+        errors = [
+            plain(s.error.value, 3) if ok else None for s, ok in zip(scores, answered, strict=True)
+        ]
         return {"errors": {claim.sample: errors}}
     if claim.metric != "tail" or not all(answered):
         return {}

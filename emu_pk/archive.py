@@ -19,7 +19,12 @@ class DamagedFile(ValueError):
 
 
 def write_archive(
-    path: Path, kind: str, version: int, header: Mapping[str, Any], arrays: Mapping[str, Array], compress: bool = True
+    path: Path,
+    kind: str,
+    version: int,
+    header: Mapping[str, Any],
+    arrays: Mapping[str, Array],
+    compress: bool = True,
 ) -> None:
     text = json.dumps({"format": kind, "format_version": version, **header}, allow_nan=False)
     save = np.savez_compressed if compress else np.savez
@@ -31,9 +36,9 @@ def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
     """The header and the arrays. The zip format's checksums catch a changed byte."""
     content = io.BytesIO(path.read_bytes())
     try:
+        if (member := zipfile.ZipFile(content).testzip()) is not None:
+            raise ValueError(f"bad checksum for {member}")
         with np.lib.npyio.NpzFile(content, allow_pickle=False) as archive:
-            if (member := archive.zip.testzip()) is not None:
-                raise ValueError(f"bad checksum for {member}")
             arrays = dict(archive)
         header = json.loads(arrays.pop("header").item())
         found, found_version = header["format"], header["format_version"]

@@ -1,4 +1,7 @@
-"""The homogeneous universe. Densities are physical ones: Omega h^2 today, scaled to `a`.
+"""The homogeneous universe.
+
+Densities are physical ones (Omega h^2 today) times a^4. Unscaled, their second derivatives would
+overflow float32 in the early universe.
 
 `xp` is `numpy` or `jax.numpy`. Parameters and `a` broadcast against each other.
 """
@@ -32,9 +35,9 @@ OMEGA_RADIATION = c.OMEGA_PHOTONS + c.N_EFF * c.OMEGA_PER_N_EFF - 3 * OMEGA_PER_
 def neutrino_density(
     mass: Array, a: Array, xp: ModuleType = np, momenta: Quadrature = FOUR_MOMENTA
 ) -> Array:
-    """The energy density of one state of `mass` eV."""
+    """That of one state of `mass` eV."""
     y_squared = (mass * a * (1 / c.NEUTRINO_TEMPERATURE)) ** 2
-    return OMEGA_PER_STATE / a**4 * sum(w * xp.sqrt(q * q + y_squared) for q, w in momenta)
+    return sum(OMEGA_PER_STATE * w * xp.sqrt(q * q + y_squared) for q, w in momenta)
 
 
 class Background(NamedTuple):
@@ -45,41 +48,39 @@ class Background(NamedTuple):
     momenta: Quadrature = FOUR_MOMENTA
 
     def cold(self, a: Array) -> Array:
-        return (self.params.omega_b + self.params.omega_cdm) / a**3
-
-    def neutrinos(self, a: Array) -> Array:
-        return sum(neutrino_density(m, a, self.xp, self.momenta) for m in self.params.masses)
+        return (self.params.omega_b + self.params.omega_cdm) * a
 
     def matter(self, a: Array) -> Array:
         """As in CLASS, neutrinos count by their density less thrice their pressure."""
         masses = [(m * a / c.NEUTRINO_TEMPERATURE) ** 2 for m in self.params.masses]
         slow = sum(w * y2 / self.xp.sqrt(q * q + y2) for y2 in masses for q, w in self.momenta)
-        return self.cold(a) + OMEGA_PER_STATE / a**4 * slow
+        return self.cold(a) + OMEGA_PER_STATE * slow
 
     def matter_and_radiation(self, a: Array) -> Array:
-        return self.cold(a) + self.neutrinos(a) + OMEGA_RADIATION / a**4
+        neutrinos = sum(neutrino_density(m, a, self.xp, self.momenta) for m in self.params.masses)
+        return self.cold(a) + neutrinos + OMEGA_RADIATION
 
     def curvature(self, a: Array) -> Array:
-        return self.params.Omega_k * self.params.h**2 / a**2
+        return self.params.Omega_k * self.params.h**2 * a**2
 
     def dark_energy(self, a: Array) -> Array:
         p = self.params
         today = p.h**2 * (1 - p.Omega_k) - self.matter_and_radiation(1.0)
-        return today * self.xp.exp(-3 * ((1 + p.w0 + p.wa) * self.xp.log(a) + p.wa * (1 - a)))
+        return today * self.xp.exp((1 - 3 * (p.w0 + p.wa)) * self.xp.log(a) - 3 * p.wa * (1 - a))
 
     def equation_of_state(self, a: Array) -> Array:
         return self.params.w0 + self.params.wa * (1 - a)
 
-    def expansion(self, a: Array) -> Array:
-        """(H / 100 km/s/Mpc) squared."""
+    def total(self, a: Array) -> Array:
+        """The critical density: (a^2 H / 100 km/s/Mpc) squared."""
         return self.matter_and_radiation(a) + self.dark_energy(a) + self.curvature(a)
 
     def dark_energy_fraction(self, a: Array) -> Array:
-        return self.dark_energy(a) / self.expansion(a)
+        return self.dark_energy(a) / self.total(a)
 
 
 # The two-point Gauss-Legendre rule on (0, 1).
-_SOUND_NODES = (0.5 - 0.5 / 3**0.5, 0.5 + 0.5 / 3**0.5)
+SOUND_NODES = np.array([0.5 - 0.5 / 3**0.5, 0.5 + 0.5 / 3**0.5])
 
 
 def drag_scale_factor(p: Parameters) -> Array:
@@ -87,13 +88,14 @@ def drag_scale_factor(p: Parameters) -> Array:
     return (1 - 2.1 * (p.omega_b - 0.0224) - 0.06 * (p.omega_cdm - 0.12)) / 1061
 
 
+def sound_integrand(p: Parameters, a: Array, total: Array) -> Array:
+    """The sound horizon's growth per unit `a`, in Mpc. `total` is the critical density there."""
+    return c.HUBBLE_DISTANCE * ((3 + p.omega_b * a * (9 / (4 * c.OMEGA_PHOTONS))) * total) ** -0.5
+
+
 def acoustic_scale(p: Parameters, xp: ModuleType = np) -> Array:
     """A cheap, smooth stand-in for r_drag in Mpc. Against k times it, the BAO stand still."""
-    background = Background(p, xp, ONE_MOMENTUM)
     a_drag = drag_scale_factor(p)
-    integral = 0.0
-    for node in _SOUND_NODES:
-        a = a_drag * node
-        slowness = 3 + p.omega_b * a * (9 / (4 * c.OMEGA_PHOTONS))
-        integral = integral + 1 / xp.sqrt(slowness * (a**4 * background.expansion(a)))
-    return c.HUBBLE_DISTANCE / 2 * a_drag * integral
+    a = xp.stack([a_drag * float(node) for node in SOUND_NODES])
+    first, second = sound_integrand(p, a, Background(p, xp, ONE_MOMENTUM).total(a))
+    return a_drag * (first + second) / 2

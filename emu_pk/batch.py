@@ -46,7 +46,9 @@ def map_rows(function: Callable[..., Array], k: Array, z: Array, rows: Array) ->
     """`function(k, z, chunk)` over chunks of one size, so that it compiles once."""
     shape = (len(rows), *z.shape, *k.shape)
     if (size := int(np.prod(shape))) > MAX_BATCH_VALUES:
-        raise ValueError(f"That is {size:,} values; one batch returns at most {MAX_BATCH_VALUES:,}.")
+        raise ValueError(
+            f"That is {size:,} values; one batch returns at most {MAX_BATCH_VALUES:,}."
+        )
     devices = jax.local_devices()
     sharding = NamedSharding(Mesh(devices, "rows"), PartitionSpec("rows"))
     fits = _VALUES_PER_DEVICE * (1 if devices[0].platform == "cpu" else 64)

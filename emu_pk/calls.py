@@ -1,4 +1,4 @@
-"""What every call of the emulator shares: compile once, refuse bad values, and guard traced ones."""
+"""What every call shares: compile once, refuse bad values, and guard traced ones."""
 
 from collections.abc import Callable
 from functools import partial
@@ -77,7 +77,7 @@ def _as_array(name: str, values: Any) -> Array:
         return values
     if isinstance(values, list | tuple) and any(map(is_traced, jax.tree.leaves(values))):
         return jnp.asarray(values)
-    return real_array(name, values)
+    return real_array(name, values).astype(float, copy=False)  # or z=0 and z=0.5 compile apart
 
 
 def _check_size(call: Call, x: Array, z: Array) -> None:
@@ -85,7 +85,9 @@ def _check_size(call: Call, x: Array, z: Array) -> None:
         try:
             size = int(np.prod(np.broadcast_shapes(x.shape, z.shape)))
         except ValueError:
-            raise ValueError(f"Paired k and z must broadcast, but have shapes {x.shape} and {z.shape}.") from None
+            raise ValueError(
+                f"Paired k and z must broadcast, but have shapes {x.shape} and {z.shape}."
+            ) from None
     else:
         size = x.size * z.size
     if size > MAX_VALUES:

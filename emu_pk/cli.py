@@ -34,12 +34,20 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="emu-pk",
         description=__doc__,
-        epilog="example: emu-pk omega_b=0.0224 omega_cdm=0.12 H0=67.4 n_s=0.965 sigma8=0.81 sum_mnu=0.06 --z 0 1",
+        epilog="example: emu-pk omega_b=0.0224 omega_cdm=0.12 H0=67.4 n_s=0.965 sigma8=0.81 "
+        "sum_mnu=0.06 --z 0 1",
     )
     add = parser.add_argument
     add("parameters", nargs="*", metavar="NAME=VALUE", help=f"from {', '.join(INPUT_NAMES)}")
     add("--cosmologies", type=Path, metavar="FILE", help="a table with named columns, instead")
-    add("--k-range", type=float, nargs=2, default=(1e-4, 10.0), metavar=("LOW", "HIGH"), help="in h/Mpc (default: 1e-4 10)")
+    add(
+        "--k-range",
+        type=float,
+        nargs=2,
+        default=(1e-4, 10.0),
+        metavar=("LOW", "HIGH"),
+        help="in h/Mpc (default: 1e-4 10)",
+    )
     add("--k-count", type=int, default=400, metavar="N", help="even in ln k (default: 400)")
     add("--z", type=float, nargs="+", default=[0.0], help="redshifts (default: 0)")
     add("--field", choices=FIELDS, default="m", help="total matter, or cold matter alone")
@@ -80,7 +88,9 @@ def _text(spectra: Spectra) -> Iterator[bytes]:
     for row, power in zip(spectra.params, spectra.pk, strict=True):
         named = " ".join(f"{name}={value:.8g}" for name, value in zip(NAMES, row, strict=True))
         block = io.BytesIO()
-        np.savetxt(block, np.column_stack([spectra.k, power.T]), "%.7e", header=f"{named}\n{columns}")
+        np.savetxt(
+            block, np.column_stack([spectra.k, power.T]), "%.7e", header=f"{named}\n{columns}"
+        )
         yield block.getvalue()
 
 
@@ -90,7 +100,9 @@ def _write(spectra: Spectra, path: Path | None) -> None:
         return
     with replacing(path) as file:
         if path.suffix.lower() == ".npz":
-            np.savez(file, **spectra._asdict(), names=NAMES, units=_UNITS, format_version=_FORMAT_VERSION)
+            np.savez(
+                file, **spectra._asdict(), names=NAMES, units=_UNITS, format_version=_FORMAT_VERSION
+            )
         else:
             file.writelines(_text(spectra))
 
@@ -99,11 +111,15 @@ def _plot(spectra: Spectra, path: Path) -> None:
     try:
         from matplotlib.figure import Figure
     except ImportError:
-        raise ValueError('--plot needs Matplotlib. Run `pip install ".[plot]"` in the emu_pk folder.') from None
+        raise ValueError(
+            '--plot needs Matplotlib. Run `pip install ".[plot]"` in the emu_pk folder.'
+        ) from None
     figure = Figure(layout="constrained")
     axes = figure.subplots()
     for index, z in enumerate(spectra.z):
-        first, *_ = axes.loglog(spectra.k, spectra.pk[:_MAX_CURVES, index].T, f"C{index % 10}", linewidth=1)
+        first, *_ = axes.loglog(
+            spectra.k, spectra.pk[:_MAX_CURVES, index].T, f"C{index % 10}", linewidth=1
+        )
         first.set_label(f"z = {z:g}")
     axes.set(xlabel="k (h/Mpc)", ylabel=f"$P_{{{spectra.field}}}$ (Mpc/h)$^3$")
     axes.legend(title=f"first {_MAX_CURVES} cosmologies" if len(spectra.pk) > _MAX_CURVES else None)
@@ -121,8 +137,13 @@ def _run(options: argparse.Namespace) -> None:
         raise ValueError(f"--k-count must be from 1 to {_MAX_WAVENUMBERS:,}.")
     emulator = emu_pk.PkEmulator()
     checks.refuse(checks.range_problems("k", np.array(options.k_range), emulator.k_range, " h/Mpc"))
-    rows = np.array(_from_table(options.cosmologies) if options.cosmologies else [_from_pairs(options.parameters)])
-    k, z = np.geomspace(*options.k_range, options.k_count), np.array(options.z)
+    rows = np.array(
+        _from_table(options.cosmologies)
+        if options.cosmologies
+        else [_from_pairs(options.parameters)]
+    )
+    low, high = options.k_range
+    k, z = np.geomspace(low, high, options.k_count), np.array(options.z)
     spectra = Spectra(k, z, rows, emulator.pk_batch(k, z, rows, field=options.field), options.field)
     if options.plot:
         _plot(spectra, options.plot)

@@ -42,7 +42,9 @@ def make_cosmology(**values: Any) -> Cosmology:
         if f"Omega_{name}" in values:
             values[f"omega_{name}"] = values.pop(f"Omega_{name}") * values["h"] ** 2
     if "A_s" in values:
-        if not is_traced(amplitude := values.pop("A_s")) and not np.all((amplitude > 0) & (amplitude < 1e-4)):
+        if not is_traced(amplitude := values.pop("A_s")) and not np.all(
+            (amplitude > 0) & (amplitude < 1e-4)
+        ):
             raise OutsideDomain(f"A_s = {amplitude} is outside 0 to 1e-4; it is about 2.1e-9.")
         values["ln10A_s"] = xp.log(1e10 * amplitude)
     matter, sigma8 = values.pop("Omega_m", None), values.pop("sigma8", None)

@@ -24,10 +24,14 @@ _OTHER_NAMES = {
 
 def unknown_name(name: object, valid: Iterable[str], kind: str = "parameter") -> str:
     """A sentence that rejects `name` and offers the nearest valid one."""
-    by_folded = {option.lower(): option for option in valid}
-    close = difflib.get_close_matches(str(name).lower(), by_folded, n=1, cutoff=0)
-    nearest = _OTHER_NAMES.get(str(name)) if kind == "parameter" else None
-    return f"Unknown {kind} {name!r}; the nearest is {nearest or by_folded[close[0]]!r}."
+    valid, typed = list(valid), str(name)
+
+    def likeness(option: str) -> tuple[float, ...]:
+        pairs = ((typed.lower(), option.lower()), (typed, option))
+        return tuple(difflib.SequenceMatcher(None, *pair).ratio() for pair in pairs)
+
+    nearest = _OTHER_NAMES[typed] if _OTHER_NAMES.get(typed) in valid else max(valid, key=likeness)
+    return f"Unknown {kind} {name!r}; the nearest is {nearest!r}."
 
 
 def _named(values: Mapping[Any, Array]) -> Parameters:
@@ -82,7 +86,9 @@ class Cosmology:
         return xp.stack(xp.broadcast_arrays(*values), axis=-1)
 
     def tree_flatten_with_keys(self) -> tuple[list[tuple[Any, Array]], None]:
-        return [(jax.tree_util.GetAttrKey(f.name), getattr(self, f.name)) for f in fields(self)], None
+        return [
+            (jax.tree_util.GetAttrKey(f.name), getattr(self, f.name)) for f in fields(self)
+        ], None
 
     def tree_flatten(self) -> tuple[Iterable[Array], None]:
         return vars(self).values(), None
@@ -131,7 +137,7 @@ def with_defaults(vectors: Array) -> Array:
     return xp.concatenate([vectors.astype(rest.dtype), rest], axis=-1)
 
 
-def as_values(params: Params) -> Sequence[Array] | Array:
+def as_values(params: Params) -> Array:
     """The parameters in vector order, with the form that they came in disturbed least."""
     if isinstance(params, Cosmology):
         return tuple(vars(params).values())
@@ -148,7 +154,7 @@ def as_vector(params: Params) -> Array:
             _check_scalar(name, value)
         values = jnp.stack([jnp.asarray(value, dtype=float) for value in values])
     elif not is_traced(values):
-        values = _concrete_vector(values)
+        values = _concrete_vector(values).astype(float, copy=False)
     if values.ndim != 1:
         raise ValueError(f"params must be one vector, but has shape {values.shape}. {_MANY}")
     return with_defaults(values)

@@ -39,7 +39,9 @@ def _fade(x: Array, centre: float) -> Array:
 def _top_hat_squared(x: Array) -> Array:
     """At large x, where the grid cannot follow the oscillation, its mean takes over."""
     small, large = jnp.where(x < 1, x * x, 0), jnp.where(x < 1, 1, x)
-    series = 1 - small / 10 * (1 - small / 28 * (1 - small / 54 * (1 - small / 88 * (1 - small / 130))))
+    series = 1 - small / 10 * (
+        1 - small / 28 * (1 - small / 54 * (1 - small / 88 * (1 - small / 130)))
+    )
     inverse = 1 / large
     exact = (3 * inverse**2 * (jnp.sin(large) * inverse - jnp.cos(large))) ** 2
     mean = 4.5 * inverse**4 * (1 + inverse**2)

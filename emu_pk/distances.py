@@ -4,12 +4,13 @@ import jax.numpy as jnp
 import numpy as np
 
 from emu_pk import constants as c
-from emu_pk.background import Background
+from emu_pk.background import Background, sound_integrand
 from emu_pk.domain import Range
 from emu_pk.network import matmul
 from emu_pk.parameters import Array, Parameters
 
 BACKGROUND_Z_RANGE: Range = (0.0, 2000.0)
+_BEND_SCALE = 2.5 * (800 / 1060) ** 4  # keeps that term of `drag_terms` small
 
 
 def _unit_gauss(count: int) -> tuple[Array, Array]:
@@ -18,7 +19,7 @@ def _unit_gauss(count: int) -> tuple[Array, Array]:
 
 
 def hubble(p: Parameters, z: Array) -> Array:
-    return 100 * jnp.sqrt(Background(p, jnp).expansion(1 / (1 + z)))
+    return 100 * (1 + z) ** 2 * jnp.sqrt(Background(p, jnp).total(1 / (1 + z)))
 
 
 def comoving_distance(p: Parameters, z: Array) -> Array:
@@ -26,7 +27,7 @@ def comoving_distance(p: Parameters, z: Array) -> Array:
     nodes, weights = _unit_gauss(24)
     span = -jnp.expm1(-jnp.log1p(z) / 2)
     root_a = 1 - jnp.outer(span, nodes.astype(z.dtype))
-    integrand = 2 / jnp.sqrt(root_a**6 * Background(p, jnp).expansion(root_a**2))
+    integrand = 2 * root_a / jnp.sqrt(Background(p, jnp).total(root_a**2))
     return c.HUBBLE_DISTANCE * span * matmul(integrand, weights)
 
 
@@ -45,23 +46,22 @@ def angular_diameter_distance(p: Parameters, z: Array) -> Array:
 
 def matter_fraction(p: Parameters, z: Array) -> Array:
     background = Background(p, jnp)
-    return background.matter(1 / (1 + z)) / background.expansion(1 / (1 + z))
+    return background.matter(1 / (1 + z)) / background.total(1 / (1 + z))
 
 
 def sound_horizon(p: Parameters, a: Array) -> Array:
     nodes, weights = _unit_gauss(10)
     earlier = a * (nodes**2).astype(a.dtype)
-    slowness = 3 + 9 / 4 * p.omega_b * earlier / c.OMEGA_PHOTONS
-    integrand = 1 / jnp.sqrt(slowness * (earlier**4 * Background(p, jnp).expansion(earlier)))
-    return c.HUBBLE_DISTANCE * a * matmul(integrand, 2 * nodes * weights)
+    integrand = sound_integrand(p, earlier, Background(p, jnp).total(earlier))
+    return a * matmul(integrand, 2 * nodes * weights)
 
 
 def drag_terms(p: Parameters) -> Array:
     """Monomials in what sets the drag epoch: the baryons, and the expansion rate around it."""
     background = Background(p, jnp)
     baryons = jnp.log(p.omega_b / 0.0224)
-    rate = jnp.log(background.expansion(1 / 1060) / (0.19 * 1060**3))
-    bend = jnp.log(background.expansion(1 / 800) / background.expansion(1 / 1060) * 2.5)
+    rate = jnp.log(background.total(1 / 1060) * (1060 / 0.19))
+    bend = jnp.log(background.total(1 / 800) / background.total(1 / 1060) * _BEND_SCALE)
     cubic = [baryons**i * rate**j for i in range(4) for j in range(4 - i)]
     return jnp.stack([*cubic, bend, bend * rate, bend * baryons, bend**2, bend * rate**2])
 

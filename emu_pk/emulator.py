@@ -37,7 +37,10 @@ def _power_call(field: str, h_units: bool, paired: bool, extrapolate: bool) -> C
 
 @lru_cache
 def _background_call(function: Any) -> Call:
-    return Call(lambda spectrum, _, z: function(spectrum.params, z)[:, None], z_range=distances.BACKGROUND_Z_RANGE)
+    return Call(
+        lambda spectrum, _, z: function(spectrum.params, z)[:, None],
+        z_range=distances.BACKGROUND_Z_RANGE,
+    )
 
 
 def _r_drag(spectrum: Spectrum, *_: Array) -> Array:
@@ -106,7 +109,9 @@ class PkEmulator:
         With `paired`, `k` and `z` broadcast against each other instead of forming a grid.
         With `extrapolate`, `k` may run from 1e-8 to 1e5, on asymptotic forms beyond the domain.
         """
-        return self._call(_power_call(field, h_units, paired, extrapolate), k, z, params, primordial)
+        return self._call(
+            _power_call(field, h_units, paired, extrapolate), k, z, params, primordial
+        )
 
     def pk_cb(self, k: Array, z: Array, params: Params, **options: Any) -> Array:
         """`pk` for cold dark matter and baryons."""
@@ -142,13 +147,19 @@ class PkEmulator:
         """d ln sigma / d ln R."""
         return self._derived(derived.sigma_slope, _RADIUS, R, z, params, 0, **options)
 
-    def sigma8(self, z: Array, params: Params, *, field: str = "m", primordial: Any = None) -> Array:
+    def sigma8(
+        self, z: Array, params: Params, *, field: str = "m", primordial: Any = None
+    ) -> Array:
         """`sigma` at 8 Mpc/h."""
         return self.sigma(8.0, z, params, field=field, primordial=primordial)
 
-    def fsigma8(self, z: Array, params: Params, *, field: str = "m", primordial: Any = None) -> Array:
+    def fsigma8(
+        self, z: Array, params: Params, *, field: str = "m", primordial: Any = None
+    ) -> Array:
         """d sigma8 / d ln a. CAMB's velocity-based f sigma8 is close to that of `field="cb"`."""
-        return self._derived(derived.sigma_rate, _RADIUS, 8.0, z, params, 0, field=field, primordial=primordial)
+        return self._derived(
+            derived.sigma_rate, _RADIUS, 8.0, z, params, 0, field=field, primordial=primordial
+        )
 
     def S8(self, params: Params, *, field: str = "m", primordial: Any = None) -> Array:
         """sigma8 sqrt(Omega_m / 0.3) today."""
@@ -192,7 +203,9 @@ class PkEmulator:
             raise checks.OutsideDomain(f"sigma8 = {sigma8} must be positive and finite.")
         cosmology = Cosmology(**Parameters(*as_vector(params))._asdict())
         shift = 2 * jnp.log(sigma8 / self.sigma8(0.0, cosmology, field=field))
-        return cosmology.replace(ln10A_s=cosmology.ln10A_s + (shift if is_traced(shift) else float(shift)))
+        return cosmology.replace(
+            ln10A_s=cosmology.ln10A_s + (shift if is_traced(shift) else float(shift))
+        )
 
     def _derived(
         self,

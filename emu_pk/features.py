@@ -1,13 +1,21 @@
 """The networks' inputs: the physical quantities on which the spectrum depends most simply."""
 
 import math
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from emu_pk.background import ONE_MOMENTUM, Background, neutrino_density
+from emu_pk.background import (
+    OMEGA_PER_STATE,
+    ONE_MOMENTUM,
+    Background,
+    acoustic_scale,
+    neutrino_density,
+)
 from emu_pk.parameters import Array, Parameters
+from emu_pk.primordial import ln_known_factors
 
 Z_SHAPE = 5.6  # the redshift of the shape network's spectrum
 _A_SHAPE = 1 / (1 + Z_SHAPE)
@@ -19,76 +27,71 @@ _GROWTH_MASSES = np.array([0.0015, 0.005, 0.016, 0.05, 0.15, 0.45])
 _HISTORY = np.array([0.5 - 0.15**0.5, 0.5, 0.5 + 0.15**0.5, 1.0])
 
 
+class Inputs(NamedTuple):
+    """All that the networks and the closed forms need to know of a cosmology and its redshifts."""
+
+    shape: Array
+    growth: Array  # by redshift
+    neutrino_shares: Array  # by redshift: those that count as matter, over cold matter
+    scalars: Array  # the acoustic scale in Mpc/h, its logarithm, ln P's constant, n_s and Omega_k
+
+
 def counted_as_matter(mass: Array) -> Array:
     """CLASS counts a state as matter if it has any mass at all. This rounds off that step."""
     return 1 - jnp.exp(-mass * (1 / 0.002 + mass / 0.0007**2))
 
 
-def _counted_densities(p: Parameters, a: Array, floor: float = 0.0) -> list[Array]:
-    return [
-        (counted_as_matter(mass) + floor) * neutrino_density(mass, a, jnp, ONE_MOMENTUM)
-        for mass in p.masses
-    ]
+def _over_states(values: Array) -> Array:
+    """Masses enter only through such sums, so their order cannot matter."""
+    return values[0] + values[1] + values[2]
 
 
-def neutrino_share(p: Parameters, a: Array) -> Array:
-    """The neutrinos that count as matter, relative to cold matter. Exactly 0 without mass."""
-    return sum(_counted_densities(p, a)) / Background(p).cold(a)
+def _neutrino_features(p: Parameters, a: Array) -> tuple[Array, Array, Array]:
+    """How heavy the states are, on several scales: summed by mass, and averaged by density."""
+    omega, masses = p.omega_b + p.omega_cdm, jnp.stack(p.masses)[:, None]
+    # The growth's scales follow the free-streaming wavenumber in h/Mpc.
+    streaming = _GROWTH_MASSES.astype(a.dtype) * (p.h * jax.lax.rsqrt(omega) / 1.8)
+    heavy = masses / (masses + jnp.concatenate([_SHAPE_MASSES.astype(a.dtype), streaming])[None])
+    densities, counted = (
+        neutrino_density(masses, a[None], jnp, ONE_MOMENTUM),
+        counted_as_matter(masses),
+    )
+    weights = ((counted + 1e-3) * densities * (1 / OMEGA_PER_STATE))[..., None]
+    mean = _over_states(weights * heavy[:, None, len(_SHAPE_MASSES) :]) / _over_states(weights)
+    return (
+        _over_states(masses * heavy) / omega,
+        mean,
+        _over_states(counted * densities) / (omega * a),
+    )
 
 
-def _streaming_features(p: Parameters, a: Array) -> tuple[Array, Array]:
-    """Where each state streams freely, in h/Mpc: summed by its mass, and averaged by its density."""
-    omega = p.omega_b + p.omega_cdm
-    scales = _GROWTH_MASSES.astype(a.dtype) * (p.h * jax.lax.rsqrt(omega) / 1.8)
-    heavy = [mass / (mass + scales) for mass in p.masses]
-    densities = _counted_densities(p, a, floor=1e-3)
-    summed = sum(mass * state for mass, state in zip(p.masses, heavy, strict=True)) / omega
-    mean = sum(rho * state[None] for rho, state in zip(densities, heavy, strict=True))
-    return summed, mean / sum(densities)
-
-
-def shape_features(p: Parameters) -> Array:
-    """Masses enter only through sums over the states, so their order cannot matter."""
-    background = Background(p, jnp, ONE_MOMENTUM)
-    omega = p.omega_b + p.omega_cdm
-    a = _EARLY_A.astype(omega.dtype)
-    early = background.dark_energy_fraction(a)
-    scales = _SHAPE_MASSES.astype(omega.dtype)
-    scalars = [
-        jnp.log(p.omega_b) - math.log(0.022),
-        jnp.log(omega) - math.log(0.15),
-        p.omega_b / omega,
-        p.sum_mnu / omega,
-        p.Omega_k * p.h**2 / omega,
-        early[0] * background.equation_of_state(_A_SHAPE),
-    ]
-    states = sum(m * m / (m + scales) for m in p.masses) / omega
-    return jnp.concatenate([jnp.stack(scalars), early, states])
-
-
-def growth_features(p: Parameters, shape: Array, z: Array) -> Array:
-    """By redshift: the `shape` features, and the expansion history since `Z_SHAPE`."""
-    background = Background(p, jnp, ONE_MOMENTUM)
+def prepare(p: Parameters, z: Array) -> Inputs:
+    """The arithmetic is on a few small arrays, since XLA makes a kernel of every costly scalar."""
+    background, omega = Background(p, jnp, ONE_MOMENTUM), p.omega_b + p.omega_cdm
     elapsed = (math.log(1 + Z_SHAPE) - jnp.log1p(z))[:, None]
     a = _A_SHAPE * jnp.exp(elapsed * _HISTORY.astype(z.dtype)[None])
-    expansion = background.expansion(a)
-    # The growth rate is close to the square root of the matter fraction.
-    rate = jnp.sqrt(background.cold(a) / expansion)
-    curvature = background.curvature(a) / expansion
-    pressure = background.equation_of_state(a) * background.dark_energy(a) / expansion
-    horizon = jnp.log(expansion[:, -1:] * (a[:, -1:] / p.h) ** 2)
-    summed, mean = _streaming_features(p, a[:, -1:])
-    late = jnp.stack([p.h - 0.7, p.w0 + 1, p.wa])
-    constant = jnp.concatenate([shape[: -len(_SHAPE_MASSES)], summed, late])
-    return jnp.concatenate(
-        [
-            jnp.broadcast_to(constant, (len(z), len(constant))),
-            mean,
-            elapsed,
-            horizon,
-            (rate - 1) * elapsed,
-            curvature * elapsed,
-            pressure * elapsed,
-        ],
-        axis=1,
+    summed, mean, shares = _neutrino_features(p, a[:, -1])
+
+    early = background.dark_energy_fraction(_EARLY_A.astype(z.dtype))
+    logarithms = jnp.log(jnp.stack([p.omega_b / 0.022, omega / 0.15]))
+    ratios = jnp.stack([p.omega_b, p.sum_mnu, p.Omega_k * p.h**2]) / omega
+    shared = jnp.concatenate(
+        [logarithms, ratios, early[:1] * background.equation_of_state(_A_SHAPE), early]
     )
+    shape_sums, growth_sums = jnp.split(summed, [len(_SHAPE_MASSES)])
+    constant = jnp.concatenate([shared, growth_sums, jnp.stack([p.h - 0.7, p.w0 + 1, p.wa])])
+
+    total = background.total(a)
+    inverse = 1 / total
+    history = [
+        jnp.sqrt(background.cold(a) * inverse) - 1,  # close to the growth rate, less 1
+        background.curvature(a) * inverse,
+        background.equation_of_state(a) * background.dark_energy(a) * inverse,
+    ]
+    horizon = jnp.log(total[:, -1:] / (a[:, -1:] * p.h) ** 2)
+    columns = [jnp.broadcast_to(constant, (len(z), len(constant))), mean, elapsed, horizon]
+    growth = jnp.concatenate([*columns, *(values * elapsed for values in history)], axis=1)
+
+    scale = acoustic_scale(p, jnp) * p.h
+    scalars = jnp.stack([scale, jnp.log(scale), ln_known_factors(0.0, p, jnp), p.n_s, p.Omega_k])
+    return Inputs(jnp.concatenate([shared, shape_sums]), growth, shares, scalars)

@@ -1,4 +1,4 @@
-"""The spectrum from the weights: closed-form factors, a shape in k r_drag, and growth in k and z."""
+"""The spectrum from the weights: closed forms, a shape in k r_drag, and growth in k and z."""
 
 import math
 from typing import NamedTuple
@@ -9,12 +9,11 @@ import numpy as np
 
 from emu_pk import splines
 from emu_pk.axes import AcousticAxis
-from emu_pk.background import acoustic_scale
 from emu_pk.domain import K_RANGE
-from emu_pk.features import growth_features, neutrino_share, shape_features
+from emu_pk.features import Inputs
 from emu_pk.network import Network, matmul
-from emu_pk.parameters import Array, Parameters
-from emu_pk.primordial import curvature_factor, ln_known_factors
+from emu_pk.parameters import Array
+from emu_pk.primordial import curvature_factor
 
 SHAPE_AXIS = AcousticAxis(3.5, 0.0, 2.3, 55.0)
 SHAPE_NODES = 192
@@ -38,22 +37,6 @@ def growth_position(ln_k: Array) -> Array:
     return (ln_k - math.log(K_RANGE[0])) * (1 / GROWTH_SPACING) + 1
 
 
-class Inputs(NamedTuple):
-    """All that the networks and the closed forms need to know of a cosmology and its redshifts."""
-
-    shape: Array
-    growth: Array  # by redshift
-    neutrino_shares: Array  # by redshift
-    scalars: Array
-
-
-def prepare(p: Parameters, z: Array) -> Inputs:
-    shape = shape_features(p)
-    scale = acoustic_scale(p, jnp) * p.h
-    scalars = jnp.stack([scale, jnp.log(scale), ln_known_factors(0.0, p, jnp), p.n_s, p.Omega_k])
-    return Inputs(shape, growth_features(p, shape, z), neutrino_share(p, 1 / (1 + z)), scalars)
-
-
 def _growth_coefficients(network: Network, field: str, inputs: Inputs) -> Array:
     hidden = network.last_layer(inputs.growth)
     cold, ratio = np.split(network.output, 2, axis=1)
@@ -74,6 +57,9 @@ def power(weights: Weights, field: str, k: Array, inputs: Inputs, paired: bool =
 
     coefficients = _growth_coefficients(weights.growth, field, inputs)
     if paired:
-        return jnp.exp(shape + jax.vmap(splines.evaluate)(coefficients, growth_position(ln_k))) * factor
+        return (
+            jnp.exp(shape + jax.vmap(splines.evaluate)(coefficients, growth_position(ln_k)))
+            * factor
+        )
     growth = splines.evaluate_rows(coefficients, growth_position(ln_k))
     return jnp.exp(shape[None] + growth) * factor[None]

@@ -19,7 +19,8 @@ def serially(function: Callable[..., Result], *args: Array) -> Result:
     """
     if jax.default_backend() != "cpu":
         return function(*args)
-    compiled = jax.jit(function)
+    # Recomputing is cheaper than passing every intermediate from branch to branch in reverse mode.
+    compiled = jax.jit(jax.checkpoint(function, prevent_cse=False))
     shapes = compiled.eval_shape(*args)
 
     def never(*_: Array) -> Result:

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from emu_pk import constants as c
 from emu_pk import model
 from emu_pk.domain import K_RANGE
+from emu_pk.features import Inputs, prepare
 from emu_pk.parameters import Array, Parameters
 from emu_pk.scheduling import serially
 
@@ -57,8 +58,8 @@ class Spectrum(NamedTuple):
         return _times(power, self.primordial(k * p.h) / power_law)
 
 
-def _prepare(vector: Array, z: Array) -> model.Inputs:
-    return model.prepare(Parameters.of(vector), z)
+def _prepare(vector: Array, z: Array) -> Inputs:
+    return prepare(Parameters.of(vector), z)
 
 
 def _times(power: Array, factor: Array) -> Array:

@@ -1,5 +1,8 @@
 """Uniform cubic B-splines. Coefficient `i` is centred on position `i`."""
 
+from collections.abc import Sequence
+
+import jax
 import jax.numpy as jnp
 
 from emu_pk.parameters import Array
@@ -22,13 +25,27 @@ def basis(position: Array, size: int) -> Array:
     return sum(jnp.where(offset == j, weight[None], 0) for j, weight in enumerate(weights))
 
 
+def _take(coefficients: Array, indices: Array) -> Array:
+    return coefficients.at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+@jax.custom_jvp
 def evaluate(coefficients: Array, position: Array) -> Array:
     """One curve at every `position`, which must lie from 1 to its length less 2."""
     first, weights = _cell_and_weights(position, len(coefficients))
-    return sum(
-        weight * coefficients.at[first + j].get(mode="promise_in_bounds", wrap_negative_indices=False)
-        for j, weight in enumerate(weights)
-    )
+    return sum(weight * _take(coefficients, first + j) for j, weight in enumerate(weights))
+
+
+@evaluate.defjvp
+def _evaluate_jvp(primals: Sequence[Array], tangents: Sequence[Array]) -> tuple[Array, Array]:
+    """Four gathers fuse best, but one makes for a single scatter in reverse mode."""
+
+    def in_one_gather(coefficients: Array, position: Array) -> Array:
+        first, weights = _cell_and_weights(position, len(coefficients))
+        taken = _take(coefficients, jnp.stack([first + j for j in range(len(weights))]))
+        return sum(weight * values for weight, values in zip(weights, taken, strict=True))
+
+    return jax.jvp(in_one_gather, primals, tangents)
 
 
 def evaluate_rows(coefficients: Array, position: Array) -> Array:

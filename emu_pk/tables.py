@@ -18,9 +18,9 @@ _SEPARATORS = "\t;,"
 # As Cobaya, MontePython, CAMB and CLASS spell them.
 _SYNONYMS = {
     "ombh2": "omega_b", "omegabh2": "omega_b", "omch2": "omega_cdm", "omegach2": "omega_cdm",
-    "ns": "n_s", "as": "A_s", "loga": "ln10A_s", "ln_a_s_1e10": "ln10A_s", "ln10^{10}a_s": "ln10A_s",
+    "as": "A_s", "loga": "ln10A_s", "ln_a_s_1e10": "ln10A_s", "ln10^{10}a_s": "ln10A_s",
     "mnu": "sum_mnu", "w": "w0", "w0_fld": "w0", "w_0": "w0", "wa_fld": "wa", "w_a": "wa",
-    "omk": "Omega_k", "omegak": "Omega_k", "omegam": "Omega_m",
+    "ns": "n_s", "omk": "Omega_k", "omegak": "Omega_k", "omegam": "Omega_m",
 }  # fmt: skip
 _BY_FOLDED_NAME = {name.lower(): name for name in INPUT_NAMES} | _SYNONYMS
 _BY_FOLDED_NAME |= {"omega_b": "omega_b", "omega_cdm": "omega_cdm"}
@@ -30,7 +30,18 @@ _REDUNDANT = {
     "Omega_cdm": ("Omega_m",), "ln10A_s": ("A_s", "sigma8"), "A_s": ("sigma8",),
 }  # fmt: skip
 # Ignoring one of these would answer for another cosmology than the table's.
-_UNSUPPORTED = {"n_eff", "neff", "nnu", "n_ur", "t_cmb", "tcmb", "alpha_s", "nrun", "m_ncdm", "n_ncdm"}
+_UNSUPPORTED = {
+    "n_eff",
+    "neff",
+    "nnu",
+    "n_ur",
+    "t_cmb",
+    "tcmb",
+    "alpha_s",
+    "nrun",
+    "m_ncdm",
+    "n_ncdm",
+}
 _OPTIONAL = ("w0", "wa", "Omega_k", "nu_r1", "nu_r2", "neutrinos")
 
 
@@ -59,9 +70,7 @@ def _find_header(lines: Iterator[tuple[int, str]]) -> tuple[list[str], str | Non
             headings = _split(bare if separator else " ".join(bare.split()), separator)
             if sum(_input_name(heading) is not None for heading in headings) >= 4:
                 return headings, separator
-    raise ValueError(
-        "no line names the columns, as in `omega_b omega_cdm h n_s ln10A_s sum_mnu`."
-    )
+    raise ValueError("no line names the columns, as in `omega_b omega_cdm h n_s ln10A_s sum_mnu`.")
 
 
 def _choose_columns(headings: list[str]) -> tuple[dict[str, int], list[str]]:
@@ -72,7 +81,9 @@ def _choose_columns(headings: list[str]) -> tuple[dict[str, int], list[str]]:
         if heading.lower() in _UNSUPPORTED:
             raise ValueError(f"column {heading!r} sets physics that is fixed or named otherwise.")
         if name in columns:
-            raise ValueError(f"columns {headings[columns[name]]!r} and {heading!r} both give {name}.")
+            raise ValueError(
+                f"columns {headings[columns[name]]!r} and {heading!r} both give {name}."
+            )
         if name:
             columns[name] = index
         elif heading:
@@ -108,7 +119,9 @@ def _number(cell: str, separator: str | None) -> float:
     return value
 
 
-def _read_row(cells: list[str], headings: list[str], columns: dict[str, int], separator: str | None) -> Parameters:
+def _read_row(
+    cells: list[str], headings: list[str], columns: dict[str, int], separator: str | None
+) -> Parameters:
     named = sum(1 for _ in itertools.dropwhile(lambda heading: not heading, reversed(headings)))
     if len(cells) < named or any(cells[len(headings) :]):
         raise ValueError(f"it has {len(cells)} cells, but the header has {named}")
@@ -131,7 +144,9 @@ def read_cosmologies(path: Path, max_rows: int = MAX_ROWS) -> Table:
             columns, ignored = _choose_columns(headings)
             for number, line in lines:
                 where = f", line {number}"
-                cells = _split(line.rstrip("\n") if separator else " ".join(line.split()), separator)
+                cells = _split(
+                    line.rstrip("\n") if separator else " ".join(line.split()), separator
+                )
                 if not any(cells) or cells[0].startswith("#") or cells == headings:
                     continue
                 if len(table.rows) == max_rows:

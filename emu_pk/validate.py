@@ -5,8 +5,13 @@ from importlib.util import find_spec
 
 
 def main(arguments: list[str]) -> int:
-    if absent := [name for name in ("pytest", "scipy", "hypothesis", "tqdm") if not find_spec(name)]:
-        sys.exit(f'The suite needs {", ".join(absent)}. Run `pip install ".[validate]"` in the emu_pk folder.')
+    if absent := [
+        name for name in ("pytest", "scipy", "hypothesis", "tqdm") if not find_spec(name)
+    ]:
+        sys.exit(
+            f"The suite needs {', '.join(absent)}. "
+            'Run `pip install ".[validate]"` in the emu_pk folder.'
+        )
     import pytest
 
     from emu_pk.reference.catalogue import SUITE

@@ -47,7 +47,9 @@ class Worker:
 
     def __init__(self, name, script, *arguments):
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command(name, script, *arguments), stdin=pipe, stdout=pipe, text=True)
+        self.process = subprocess.Popen(
+            command(name, script, *arguments), stdin=pipe, stdout=pipe, text=True
+        )
         atexit.register(self.process.communicate)
 
     def ask(self, *question):
@@ -80,7 +82,9 @@ class pypi(_Peer):
 
     def _spectrum(self, method, k, z, params):
         lightest = np.maximum(np.sort([params[9], params[10], 1 - params[9] - params[10]])[:2], 0)
-        return super()._spectrum(method, k, z, np.append(params[:9], np.minimum(lightest, [1 / 3, 1 / 2])))
+        return super()._spectrum(
+            method, k, z, np.append(params[:9], np.minimum(lightest, [1 / 3, 1 / 2]))
+        )
 
     def pk_cb(self, k, z, params):
         return self._spectrum("pk_cb", k, z, params)

@@ -95,6 +95,8 @@ def test_nan_reaches_every_derivative_of_the_affected_entries_only(emu, cosmo, j
 
 def test_one_bad_row_of_a_vmap_leaves_the_others(emu, cosmo):
     rows = np.array([cosmo.to_vector(), cosmo.replace(h=np.nan).to_vector()])
-    values, gradients = jax.jit(jax.vmap(jax.value_and_grad(lambda v: emu.pk(K, 0.0, v).sum())))(rows)
+    values, gradients = jax.jit(jax.vmap(jax.value_and_grad(lambda v: emu.pk(K, 0.0, v).sum())))(
+        rows
+    )
     assert np.isfinite(values[0]) and np.all(np.isfinite(gradients[0]))
     assert np.isnan(values[1]) and np.all(np.isnan(gradients[1]))

@@ -19,7 +19,10 @@ def test_it_is_immutable_keyword_only_and_in_vector_order(cosmo):
 
 
 @pytest.mark.parametrize("sum_mnu", [0.1, 0.25, 0.6])
-@pytest.mark.parametrize(("ordering", "splittings"), [("normal", (7.42e-5, 2.514e-3)), ("Inverted", (2.4228e-3, 2.497e-3))])
+@pytest.mark.parametrize(
+    ("ordering", "splittings"),
+    [("normal", (7.42e-5, 2.514e-3)), ("Inverted", (2.4228e-3, 2.497e-3))],
+)
 def test_orderings_have_the_measured_splittings(cosmo, ordering, splittings, sum_mnu):
     masses = np.array(Parameters(**vars(cosmo.replace(sum_mnu=sum_mnu, neutrinos=ordering))).masses)
     np.testing.assert_allclose(masses[1:] ** 2 - masses[0] ** 2, splittings, rtol=1e-9)
@@ -43,7 +46,9 @@ def test_inputs_as_people_have_them(emu):
 
 def test_the_conversions_are_differentiable():
     rest = {"h": 0.7, "omega_b": 0.022, "n_s": 0.96, "sum_mnu": 0.06}
-    slopes = jax.jit(jax.jacfwd(lambda x: make_cosmology(sigma8=x[0], Omega_m=x[1], **rest)))(np.array([0.8, 0.3]))
+    slopes = jax.jit(jax.jacfwd(lambda x: make_cosmology(sigma8=x[0], Omega_m=x[1], **rest)))(
+        np.array([0.8, 0.3])
+    )
     assert slopes.ln10A_s[0] == pytest.approx(2 / 0.8)
     assert slopes.omega_cdm[1] == pytest.approx(0.49)
 

@@ -57,7 +57,9 @@ def test_a_gradient_comes_back_with_names(emu, cosmo):
 
 
 def test_hessian_is_symmetric_and_finite_at_zero_mass(emu, cosmo):
-    hessian = jax.jit(jax.hessian(lambda v: jnp.log(emu.pk(0.2, 0.0, v))))(cosmo.replace(sum_mnu=0).to_vector())
+    hessian = jax.jit(jax.hessian(lambda v: jnp.log(emu.pk(0.2, 0.0, v))))(
+        cosmo.replace(sum_mnu=0).to_vector()
+    )
     assert np.all(np.isfinite(hessian))
     np.testing.assert_allclose(hessian, hessian.T, rtol=1e-3, atol=1e-2)
 
@@ -114,11 +116,15 @@ def test_any_primordial_spectrum(emu, cosmo):
     np.testing.assert_allclose(running(0.02), 0.01 * ln_ratio**2, atol=1e-5)
     np.testing.assert_allclose(jax.jacfwd(running)(0.02), ln_ratio**2 / 2, rtol=1e-4, atol=1e-6)
     flat = emu.pk(K, 0, cosmo, primordial=lambda k: 2e-9 + 0 * k)
-    np.testing.assert_allclose(flat, emu.pk(K, 0, cosmo.replace(n_s=1, ln10A_s=np.log(20))), rtol=1e-5)
+    np.testing.assert_allclose(
+        flat, emu.pk(K, 0, cosmo.replace(n_s=1, ln10A_s=np.log(20))), rtol=1e-5
+    )
 
 
 def test_it_can_be_sent_to_another_process(emu, cosmo):
-    assert pickle.loads(pickle.dumps(emu)).pk(0.1, 0, pickle.loads(pickle.dumps(cosmo))) == emu.pk(0.1, 0, cosmo)
+    assert pickle.loads(pickle.dumps(emu)).pk(0.1, 0, pickle.loads(pickle.dumps(cosmo))) == emu.pk(
+        0.1, 0, cosmo
+    )
 
 
 def test_use_needs_only_numpy_and_jax_and_changes_no_setting():

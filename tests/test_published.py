@@ -37,6 +37,14 @@ def test_cold_matter_matches_the_velocity_definition(emu):
 
 def test_euclid_fiducial(emu):
     """Euclid Collaboration 2020, A&A 642, A191."""
-    euclid = make_cosmology(Omega_m=0.32, Omega_b=0.05, h=0.67, n_s=0.96, sigma8=0.815583, sum_mnu=0.06, neutrinos="single")
+    euclid = make_cosmology(
+        Omega_m=0.32,
+        Omega_b=0.05,
+        h=0.67,
+        n_s=0.96,
+        sigma8=0.815583,
+        sum_mnu=0.06,
+        neutrinos="single",
+    )
     assert emu.sigma8(0, euclid) == pytest.approx(0.815583, rel=2e-6)
     assert 2.0e-9 < 1e-10 * np.exp(euclid.ln10A_s) < 2.2e-9

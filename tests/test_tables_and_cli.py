@@ -5,9 +5,12 @@ from emu_pk.cli import main
 from emu_pk.parameters import Parameters
 from emu_pk.tables import read_cosmologies
 
-CLEAN = "omega_b,omega_cdm,h,n_s,ln10A_s,sum_mnu\n0.022,0.12,0.7,0.96,3.0,0.06\n0.023,0.11,0.65,0.97,3.1,0\n"
-ROWS = [Parameters(0.022, 0.12, 0.7, 0.96, 3.0, 0.06), Parameters(0.023, 0.11, 0.65, 0.97, 3.1, 0.0)]
-HEADER = CLEAN.splitlines()[0]
+HEADER = "omega_b,omega_cdm,h,n_s,ln10A_s,sum_mnu"
+CLEAN = f"{HEADER}\n0.022,0.12,0.7,0.96,3.0,0.06\n0.023,0.11,0.65,0.97,3.1,0\n"
+ROWS = [
+    Parameters(0.022, 0.12, 0.7, 0.96, 3.0, 0.06),
+    Parameters(0.023, 0.11, 0.65, 0.97, 3.1, 0.0),
+]
 
 
 @pytest.fixture
@@ -41,8 +44,12 @@ def test_tables_as_people_save_them(table, text):
 
 
 def test_letter_case_tells_a_fraction_from_a_physical_density(table):
-    (row,) = read_cosmologies(table("Omega_b omega_cdm h n_s A_s sum_mnu neutrinos\n0.05 0.12 0.7 1 2e-9 0.06 single")).rows
-    assert row == pytest.approx(Parameters(0.0245, 0.12, 0.7, 1, np.log(20), 0.06, nu_r1=0, nu_r2=0))
+    (row,) = read_cosmologies(
+        table("Omega_b omega_cdm h n_s A_s sum_mnu neutrinos\n0.05 0.12 0.7 1 2e-9 0.06 single")
+    ).rows
+    assert row == pytest.approx(
+        Parameters(0.0245, 0.12, 0.7, 1, np.log(20), 0.06, nu_r1=0, nu_r2=0)
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,14 +86,27 @@ def test_text_for_one_cosmology(emu, capsys):
 
 def test_arrays_and_a_plot_for_a_table(emu, table, tmp_path):
     output, plot = tmp_path / "out.npz", tmp_path / "out.png"
-    main(["--cosmologies", str(table(CLEAN)), "--field", "cb", "-o", str(output), "--plot", str(plot)])
+    main(
+        [
+            "--cosmologies",
+            str(table(CLEAN)),
+            "--field",
+            "cb",
+            "-o",
+            str(output),
+            "--plot",
+            str(plot),
+        ]
+    )
     with np.load(output) as saved:
         np.testing.assert_allclose(saved["pk"][1, 0], emu.pk_cb(saved["k"], 0, ROWS[1]), rtol=1e-5)
         assert "h/Mpc" in str(saved["units"])
     assert plot.read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize(("extra", "message"), [([], "line 3: h = 65"), (["-o", "{}"], "different files")])
+@pytest.mark.parametrize(
+    ("extra", "message"), [([], "line 3: h = 65"), (["-o", "{}"], "different files")]
+)
 def test_a_refusal_loses_nothing(table, capsys, extra, message):
     path = table(text := CLEAN.replace("0.65", "65"))
     with pytest.raises(SystemExit, match="2"):

@@ -17,9 +17,13 @@ def test_round_trip(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format_version": 2}, "Upgrade emu_pk"), ({"conventions": {"T_cmb": 3}}, "other conventions"),
-     ({"domain": {}}, "other domain"), ({"format": "emu_pk solve"}, "not an emu_pk weights")],
-)  # fmt: skip
+    [
+        ({"format_version": 2}, "Upgrade emu_pk"),
+        ({"conventions": {"T_cmb": 3}}, "other conventions"),
+        ({"domain": {}}, "other domain"),
+        ({"format": "emu_pk solve"}, "not an emu_pk weights"),
+    ],
+)
 def test_weights_for_something_else_are_refused(tmp_path, change, message):
     header, arrays = read_archive(SHIPPED, "emu_pk weights", 1)
     write_archive(tmp_path / "w.npz", "emu_pk weights", 1, header | change, arrays)

@@ -22,7 +22,9 @@ _K = np.concatenate(
 )
 
 
-def to_ccl(params: Params, emulator: PkEmulator | None = None, **options: Any) -> pyccl.CosmologyCalculator:
+def to_ccl(
+    params: Params, emulator: PkEmulator | None = None, **options: Any
+) -> pyccl.CosmologyCalculator:
     """`options` go to the calculator, as in `nonlinear_model="halofit"`.
 
     Above z = 5, CCL scales the spectrum by its own growth factor.

@@ -62,9 +62,13 @@ def _neutrinos(inputs: Mapping[str, Any]) -> dict[str, float]:
     if not len(masses) == len(copies) == species:
         raise ValueError(f"N_ncdm = {species} needs as many values of m_ncdm, and of deg_ncdm.")
     if not set(copies) <= {1, 2, 3} or sum(copies) > 3:
-        raise ValueError(f"deg_ncdm = {copies} must be whole numbers, with at most 3 states in all.")
+        raise ValueError(
+            f"deg_ncdm = {copies} must be whole numbers, with at most 3 states in all."
+        )
     if not np.allclose(_numbers(inputs.get("T_ncdm", [])), c.T_NCDM, rtol=1e-5):
-        raise ValueError(f"T_ncdm = {inputs['T_ncdm']} is not supported: it is fixed at {c.T_NCDM}.")
+        raise ValueError(
+            f"T_ncdm = {inputs['T_ncdm']} is not supported: it is fixed at {c.T_NCDM}."
+        )
     needed = c.N_EFF - sum(copies) * c.N_EFF_PER_STATE
     given = float(inputs.get("N_ur", inputs.get("N_eff", c.N_EFF)))  # CLASS's default
     if not abs(given - needed) <= _N_EFF_TOLERANCE:

@@ -1,4 +1,4 @@
-"""A Cobaya theory that stands in for `classy` in linear work. Units are Cobaya's: Mpc, not Mpc/h."""
+"""A Cobaya theory to stand in for `classy` in linear work. Units are Cobaya's: Mpc, not Mpc/h."""
 
 from collections.abc import Callable
 from functools import partial
@@ -51,14 +51,18 @@ class _Pooled(NamedTuple):
     z_pool: Pool1D  # what `BoltzmannBase` looks redshifts up in
 
 
-def _power_grid(z: Array, k_max: float, field: str, emu: PkEmulator, vector: Array) -> tuple[Array, ...]:
+def _power_grid(
+    z: Array, k_max: float, field: str, emu: PkEmulator, vector: Array
+) -> tuple[Array, ...]:
     top = min(k_max / _H_LOW, K_RANGE[1])
     k = np.geomspace(K_RANGE[0], top, int(_NODES_PER_DECADE * np.log10(top / K_RANGE[0])))
     h = Parameters.of(vector).h
     return k * h, z, emu.pk(k, z, vector, field=field) / h**3
 
 
-def _sigma_grid(z: Array, radii: Array, field: str, emu: PkEmulator, vector: Array) -> tuple[Array, ...]:
+def _sigma_grid(
+    z: Array, radii: Array, field: str, emu: PkEmulator, vector: Array
+) -> tuple[Array, ...]:
     return z, radii, emu.sigma(radii, z, vector, field=field, h_units=False)
 
 
@@ -72,6 +76,7 @@ class EmuPk(BoltzmannBase):
     """Takes `classy`'s parameter names and `extra_args`, or this package's own."""
 
     weights: str | None = None
+    extra_args: dict[str, Any] | None = None
     renames: ClassVar[dict[str, str]] = {
         "As": "A_s", "ns": "n_s", "omegabh2": "omega_b", "omegach2": "omega_cdm", "w": "w0_fld",
         "omegak": "Omega_k", "omegam": "Omega_m", "rdrag": "rs_drag",
@@ -89,7 +94,9 @@ class EmuPk(BoltzmannBase):
         super().must_provide(**requirements)
         try:
             for key, request in self._must_provide.items():
-                self._products[key if request else self.translate_param(key)] = self._product(key, request)
+                self._products[key if request else self.translate_param(key)] = self._product(
+                    key, request
+                )
         except ValueError as error:
             raise LoggedError(self.log, "%s", error) from None
         products = list(self._products.values())
@@ -116,13 +123,15 @@ class EmuPk(BoltzmannBase):
                 "emu_pk gives only the linear spectrum. Cobaya's default is the non-linear one, "
                 "so ask with `nonlinear: False`."
             )
-        checks.refuse(checks.range_problems("k_max", np.array(request["k_max"]), _K_MAX_RANGE, " /Mpc"))
+        checks.refuse(
+            checks.range_problems("k_max", np.array(request["k_max"]), _K_MAX_RANGE, " /Mpc")
+        )
         return partial(_power_grid, _with_nodes_between(z), request["k_max"], field)
 
     def calculate(self, state: dict[str, Any], want_derived: bool = True, **values: float) -> bool:
         inputs = {self.translate_param(name): value for name, value in values.items()}
         try:
-            vector = from_class(self.extra_args | inputs).to_vector()
+            vector = from_class((self.extra_args or {}) | inputs).to_vector()
             checks.refuse(checks.parameter_problems(Parameters(*vector.tolist())))
         except OutsideDomain as error:
             if self.stop_at_error:
@@ -136,7 +145,9 @@ class EmuPk(BoltzmannBase):
         state.update(zip(self._products, results, strict=True))
         state["derived_extra"] = {name: float(state[name]) for name in _DERIVED if name in state}
         if want_derived:
-            state["derived"] = {p: float(state[self.translate_param(p)]) for p in self.output_params}
+            state["derived"] = {
+                p: float(state[self.translate_param(p)]) for p in self.output_params
+            }
         return True
 
     def get_param(self, name: str) -> float:

@@ -1,1 +1,1 @@
-"""The truth: converged CLASS solves, the designs that they follow, and the store that holds them."""
+"""The truth: converged CLASS solves, their designs, and the store that holds them."""

@@ -4,7 +4,9 @@ import json
 from functools import cache
 from pathlib import Path
 
-from emu_pk.parameters import Parameters
+import numpy as np
+
+from emu_pk.parameters import NAMES, Parameters
 from emu_pk.reference import differences
 from emu_pk.reference.held_out import DESIGNS, cosmologies, spectrum_request, spectrum_requests
 from emu_pk.reference.request import Modes, Request
@@ -23,6 +25,9 @@ ZERO_MASS = "sum_mnu_at_0"
 TRUNCATION_PARAMETERS = ("sum_mnu", "omega_cdm")
 TRUNCATION_INDEX = 3  # in the derivative design: equal masses of 0.44 eV in all
 PINNED_FILE = SUITE / "pinned.json"
+FORECAST_FIDUCIAL = Parameters(0.02237, 0.12, 0.6736, 0.9649, 3.044, 0.06, nu_r1=0.0, nu_r2=0.0)
+FORECAST_K = np.linspace(0.012, 0.244, 30)
+FORECAST_Z = np.array([0.6, 1.0, 1.4, 1.8])
 
 
 def derivative_cosmologies(sample: str) -> tuple[Parameters, ...]:
@@ -61,6 +66,20 @@ def dense_request(p: Parameters) -> Request:
     return Request(p, modes, differences.redshift_request(p).z)
 
 
+def forecast_request(p: Parameters) -> Request:
+    return Request(p, [Modes("acoustic", FORECAST_K * p.h)], FORECAST_Z)
+
+
+def _forecast_requests() -> list[Request]:
+    moved = [
+        differences.shifted(FORECAST_FIDUCIAL, name, offset)
+        for name in NAMES[:8]
+        if name in differences.DIFFERENCED
+        for offset in differences.parameter_stencil(FORECAST_FIDUCIAL, name).offsets
+    ]
+    return [forecast_request(p) for p in (FORECAST_FIDUCIAL, *moved)]
+
+
 def pinned_requests() -> list[Request]:
     """The worst cosmologies that `python -m emu_pk.validation.hunt` has found."""
     finds = json.loads(PINNED_FILE.read_bytes())
@@ -82,4 +101,5 @@ def held_out_requests() -> list[Request]:
     for name in TRUNCATION_PARAMETERS:
         requests += differences.parameter_requests(points[TRUNCATION_INDEX], name, "converged")
     requests += [request for pair in floor_pairs() for request in pair]
-    return requests + pinned_requests() + [dense_request(p) for p in cosmologies(DESIGNS["quantities"])]
+    requests += pinned_requests() + _forecast_requests()
+    return requests + [dense_request(p) for p in cosmologies(DESIGNS["quantities"])]

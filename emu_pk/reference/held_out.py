@@ -28,7 +28,7 @@ _OWN_GRID = {
 
 class Design(NamedTuple):
     region: str
-    count: int
+    size: int
     seed: int
 
 
@@ -86,8 +86,8 @@ def cosmologies(design: Design, distinct_masses: bool = False) -> tuple[Paramete
     low, high = np.array(list(box.values())).T
     rng = np.random.default_rng(design.seed)
     found: list[Parameters] = []
-    while len(found) < design.count:
-        unit = _latin_hypercube(rng, design.count, len(box) + 2)
+    while len(found) < design.size:
+        unit = _latin_hypercube(rng, design.size, len(box) + 2)
         if design.region == "edge":
             unit[:, :-2] = _onto_walls(unit[:, :-2], rng)
         values = np.round(low + (high - low) * unit[:, :-2], 6).tolist()
@@ -99,7 +99,7 @@ def cosmologies(design: Design, distinct_masses: bool = False) -> tuple[Paramete
                 p = _split_masses(p, design.region, len(found))
             if region.contains(p):
                 found.append(p)
-    return tuple(found[: design.count])
+    return tuple(found[: design.size])
 
 
 def spectrum_request(p: Parameters, *, tail: bool = False, level: str = "converged") -> Request:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from emu_pk.constants import CLASSY_VERSION, HUBBLE_DISTANCE
-from emu_pk.parameters import Parameters
+from emu_pk.parameters import Array, Parameters
 from emu_pk.reference.inputs import Inputs, Zone, class_inputs, comma_list, rounded
 
 _MAX_EXACT_MODES = 30  # per run; compiled into CLASS
@@ -42,7 +42,7 @@ class Run(NamedTuple):
 class Request:
     params: Parameters
     modes: Sequence[Modes]
-    z: Sequence[float]
+    z: Sequence[float] | Array
     level: str = "converged"
 
     @cached_property

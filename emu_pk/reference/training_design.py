@@ -53,8 +53,10 @@ STRATA = {
     "wide_early": Stratum(_by_early_w(WIDE, w0=(-2.5, 1.0), early_w=(-0.5, -1e-4)), _in_wide_box),
 }
 # Early dark energy is 2 % of the volume and most of the difficulty.
-_ROTA = ("core", "wide", "core_early", "core", "wide_early", "wide", "core", "survey", "core_early")
-_ROTA += ("wide", "core", "wide_early")
+_ROTA = (
+    "core", "wide", "core_early", "core", "wide_early", "wide",
+    "core", "survey", "core_early", "wide", "core", "wide_early",
+)  # fmt: skip
 
 
 def _draw_stratum(stratum: Stratum, count: int, seed: tuple[int, ...]) -> Array:
@@ -112,7 +114,7 @@ def _massive(count: int) -> list[Parameters]:
 class Band(NamedTuple):
     zone: Zone
     u: Array  # k times the acoustic scale
-    count: int
+    size: int  # how many cosmologies
 
 
 class Family(NamedTuple):
@@ -123,7 +125,7 @@ class Family(NamedTuple):
     def requests(self, band: Band) -> list[Request]:
         return [
             Request(p, [Modes(band.zone, _wavenumbers(band.u, p))], REDSHIFTS)
-            for p in self.cosmologies(band.count)
+            for p in self.cosmologies(band.size)
         ]
 
 
@@ -150,7 +152,7 @@ MASSIVE = _family(_massive, AcousticAxis(1.0, 1.4, 0.75, 45.0), (756, 180, 66))
 def training_requests() -> list[Request]:
     """Interleaved, so that an interrupted run has a like share of every band."""
     ranked = [
-        (index / band.count, request)
+        (index / band.size, request)
         for family in (MASSLESS, MASSIVE)
         for band in family.bands
         for index, request in enumerate(family.requests(band))

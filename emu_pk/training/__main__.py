@@ -39,7 +39,9 @@ def train(store: Store, output: Path, work: Path, seed: int, effort: float) -> N
     count = max(round(EXAMPLES * min(effort, 1)), 1024)
     stage = stage.then("examples", count)
     log.info("labelling %d cosmologies with the teacher", count)
-    examples = stage.load_or_make(Examples(0, 0, 0, 0, 0), lambda: make_examples(teacher, count, EXAMPLE_SEED))
+    examples = stage.load_or_make(
+        Examples(0, 0, 0, 0, 0), lambda: make_examples(teacher, count, EXAMPLE_SEED)
+    )
 
     schedules = {
         name: schedule._replace(steps=max(int(round(schedule.steps * effort, -2)), 100))
@@ -53,7 +55,7 @@ def train(store: Store, output: Path, work: Path, seed: int, effort: float) -> N
     budget = error_budget(store, teacher, weights)
     provenance = {
         "solves": len(requests),
-        "cosmologies": {"massless": MASSLESS.bands[0].count, "massive": MASSIVE.bands[0].count},
+        "cosmologies": {"massless": MASSLESS.bands[0].size, "massive": MASSIVE.bands[0].size},
         "examples": count,
         "seed": seed,
         "schedules": {name: schedule._asdict() for name, schedule in schedules.items()},

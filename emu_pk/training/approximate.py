@@ -68,17 +68,17 @@ def _epochs(p: Parameters) -> Epoch:
     """The background at every stage of every step."""
     a = jnp.exp(_STAGE_LN_A)
     background = Background(p, jnp)
-    expansion, slope = jax.jvp(background.expansion, (a,), (a,))
-    cold, slow = background.cold(a) / expansion, OMEGA_PER_EV / a**3 / expansion
-    inertia = -(slope + 2 * background.curvature(a)) / (3 * expansion)
+    total, slope = jax.jvp(background.total, (a,), (a,))
+    cold, slow = background.cold(a) / total, OMEGA_PER_EV * a / total
+    inertia = (4 * total - slope - 2 * background.curvature(a)) / (3 * total)
     return Epoch(
         a=a,
-        horizon=c.HUBBLE_DISTANCE / (a * jnp.sqrt(expansion)),
-        friction=2 + slope / (2 * expansion),
+        horizon=c.HUBBLE_DISTANCE * a / jnp.sqrt(total),
+        friction=slope / (2 * total),
         cold=cold,
         slow_neutrinos=slow,
         fluid_inertia=inertia - cold - slow * p.sum_mnu,
-        gas_sound_speed_squared=_gas_sound_speed_squared(p, a, expansion),
+        gas_sound_speed_squared=_gas_sound_speed_squared(p, a, total),
     )
 
 
@@ -124,14 +124,14 @@ def _dust_contrast(p: Parameters, k: Array, shear: Array, epochs: Epoch) -> Arra
     return _integrate(stage, start, epochs, lambda state: -state[0])
 
 
-def _gas_sound_speed_squared(p: Parameters, a: Array, expansion: Array) -> Array:
+def _gas_sound_speed_squared(p: Parameters, a: Array, total: Array) -> Array:
     """At each stage: Compton heating, by relic electrons and then by CLASS's tanh reionization."""
     z = 1 / a - 1
     relic = 1.13e-5 * jnp.sqrt(p.omega_b + p.omega_cdm) / p.omega_b * (1 + z / 230)
     y_reio = (1 + c.Z_REIO) ** 1.5
     hydrogen = jnp.tanh((y_reio - (1 + z) ** 1.5) / (0.75 * (1 + c.Z_REIO) ** 0.5))
     electrons = jnp.minimum(relic, 1) + 0.54 * (1 + hydrogen) + 0.04 * (1 + jnp.tanh(7 - 2 * z))
-    rate = (8.37e-3 / a**4 / jnp.sqrt(expansion) * electrons / (1.08 + electrons)).ravel()
+    rate = (8.37e-3 / a**2 / jnp.sqrt(total) * electrons / (1.08 + electrons)).ravel()
 
     # The ratio to the photon temperature relaxes; stages need not come in order of time.
     order = np.argsort(_STAGE_LN_A.ravel())

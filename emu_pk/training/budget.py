@@ -30,7 +30,9 @@ def _teacher(teacher: Teacher, k: Array, p: Parameters) -> Array:
     smooth = spline_matrix(LN_A, -np.log1p(_Z)) @ jax.jit(approximate)(rounded, counted, k)
     one_row = jax.tree.map(jnp.atleast_1d, rounded)
     residual = teacher.residuals(one_row, counted[None], k * p.h * acoustic_scale(p))[0]
-    cold, ratio = smooth + spline_matrix(-np.log1p(training_design.REDSHIFTS), -np.log1p(_Z)) @ residual
+    cold, ratio = (
+        smooth + spline_matrix(-np.log1p(training_design.REDSHIFTS), -np.log1p(_Z)) @ residual
+    )
     return _from_reduced(np.stack([cold + ratio, cold]), k, p)
 
 
@@ -40,7 +42,7 @@ def _splines(example: Examples, k: Array, p: Parameters) -> Array:
     shape = splines.evaluate(jnp.asarray(example.shape), position) + 2 * np.log(model.turnover(u))
     basis = splines.basis(model.growth_position(jnp.log(k)), model.GROWTH_NODES)
     cold, ratio = (half @ basis for half in np.split(example.growth, 2, axis=1))
-    ratio *= features.neutrino_share(p, 1 / (1 + _Z))[:, None]
+    ratio *= jax.jit(features.prepare)(p, _Z).neutrino_shares[:, None]
     return _from_reduced(shape + np.stack([cold + ratio, cold]), k, p)
 
 
@@ -49,7 +51,7 @@ def error_budget(store: Store, teacher: Teacher, weights: model.Weights) -> dict
 
     @jax.jit
     def networks(k: Array, z: Array, vector: Array) -> Array:
-        inputs = model.prepare(Parameters.of(vector), z)
+        inputs = features.prepare(Parameters.of(vector), z)
         return jnp.stack([model.power(weights, field, k, inputs) for field in FIELDS])
 
     requests = development_requests()
@@ -71,4 +73,6 @@ def error_budget(store: Store, teacher: Teacher, weights: model.Weights) -> dict
         errors.append([100 * np.abs(step).max() for step in steps])
     names = ("teacher", "interpolation", "distillation", "rounding", "all together")
     summary = np.quantile(errors, [0.5, 1], axis=0).T
-    return {name: [float(f"{x:.2g}") for x in pair] for name, pair in zip(names, summary, strict=True)}
+    return {
+        name: [float(f"{x:.2g}") for x in pair] for name, pair in zip(names, summary, strict=True)
+    }

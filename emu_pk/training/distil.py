@@ -32,7 +32,7 @@ def _loss(network: Network, batch: Table) -> Array:
     if batch.input_slopes is None:
         squares = (network(batch.inputs) - batch.targets) ** 2
     else:
-        values, slopes = jax.jvp(network, (batch.inputs,), (batch.input_slopes,))
+        values, slopes = jax.jvp(network.__call__, (batch.inputs,), (batch.input_slopes,))
         squares = (values - batch.targets) ** 2
         squares += (_SLOPE_WEIGHT * (slopes - batch.target_slopes)) ** 2
     # Under a plain mean square, a few extreme cosmologies would set the noise for all the rest.
@@ -58,13 +58,21 @@ def _advance(state: Any, table: Table, first_step: Array, schedule: Schedule) ->
     def step(state: Any, number: Array) -> tuple[Any, Array]:
         network, optimisers = state
         # The rows are in random order, so a run of them is a fair batch.
-        start = jax.random.randint(jax.random.key(number), (), 0, len(table.inputs) - schedule.batch)
-        batch = jax.tree.map(lambda x: jax.lax.dynamic_slice_in_dim(x, start, schedule.batch), table)
+        start = jax.random.randint(
+            jax.random.key(number), (), 0, len(table.inputs) - schedule.batch
+        )
+        batch = jax.tree.map(
+            lambda x: jax.lax.dynamic_slice_in_dim(x, start, schedule.batch), table
+        )
         loss, gradient = jax.value_and_grad(_loss)(network, batch)
         progress = (number / schedule.steps).astype(loss.dtype)
         rate = schedule.rate * jnp.minimum(progress / 0.02, 1) * (1 - progress) ** 3
-        optimisers = [o.observe(g) for o, g in zip(optimisers, jax.tree.leaves(gradient), strict=True)]
-        directions = jax.tree.unflatten(jax.tree.structure(network), [o.direction() for o in optimisers])
+        optimisers = [
+            o.observe(g) for o, g in zip(optimisers, jax.tree.leaves(gradient), strict=True)
+        ]
+        directions = jax.tree.unflatten(
+            jax.tree.structure(network), [o.direction() for o in optimisers]
+        )
         return (jax.tree.map(lambda w, d: w - rate * d, network, directions), optimisers), loss
 
     with jax.default_matmul_precision("highest"):

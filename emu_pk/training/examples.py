@@ -77,7 +77,9 @@ def with_rounded_masses(p: Parameters) -> Parameters:
     return p._replace(sum_mnu=total, nu_r1=m1 / (total + 1e-30), nu_r2=m2 / (total + 1e-30))
 
 
-def _answers(p: Parameters, z: Array, smooth: Array, at_u: Array, residual: Array) -> tuple[Array, ...]:
+def _answers(
+    p: Parameters, z: Array, smooth: Array, at_u: Array, residual: Array
+) -> tuple[Array, ...]:
     """One cosmology's examples. `at_u` and `residual` hold residuals on two grids in u."""
     ln_scale = jnp.log(acoustic_scale(p, jnp) * p.h)
     u = shape_u(_SHAPE_POSITIONS)
@@ -93,7 +95,7 @@ def _answers(p: Parameters, z: Array, smooth: Array, at_u: Array, residual: Arra
 
     def along_z(z: Array) -> Array:
         cold, ratio = _lagrange(LN_A, -jnp.log1p(z)).T @ table
-        share = jnp.maximum(features.neutrino_share(p, 1 / (1 + z)), 1e-12)
+        share = jnp.maximum(features.prepare(p, z).neutrino_shares, 1e-12)
         return jnp.hstack([cold, ratio / share[:, None]])
 
     coefficients = _to_coefficients(_SHAPE_POSITIONS, model.SHAPE_NODES) @ shape
@@ -122,7 +124,7 @@ def _draw_cosmologies(count: int, seed: int) -> Array:
     total *= np.select([lightness < 0.03, lightness < 0.2], [0, 10 ** (-3 * rng.random(count))], 1)
     fractions[split < 0.25] = 1 / 3
     fractions[(split >= 0.25) & (split < 0.45)] = 0
-    fractions[split > 0.85, 0] *= 10 ** (-3 * rng.random(np.sum(split > 0.85)))
+    fractions[split > 0.85, 0] *= 10 ** (-3 * rng.random(int(np.sum(split > 0.85))))
     return rows
 
 

@@ -43,7 +43,7 @@ class Hyperparameters(NamedTuple):
 
 
 def _kernel(hyper: Hyperparameters, left: Points, right: Points) -> Array:
-    total = 0.0
+    total: Array = 0.0
     gaps = (left.states.T[:, None, :, None] - right.states.T[None, :, None, :]) ** 2
     pairs = left.state_weights.T[:, None, :, None] * right.state_weights.T[None, :, None, :]
     for term, rates in enumerate(jnp.exp(hyper.rates)):
@@ -53,7 +53,8 @@ def _kernel(hyper: Hyperparameters, left: Points, right: Points) -> Array:
         shape = jnp.exp(exponent + 2 * hyper.scales[term]) * amplitude
         if left.states.shape[1] > 1:
             state_rate = jnp.exp(2 * hyper.state_rates[term]) / 2
-            shape *= sum(sum(pairs * jnp.exp(-state_rate * gaps)))
+            terms = pairs * jnp.exp(-state_rate * gaps)
+            shape *= sum(each for row in terms for each in row)
         total += shape
     return total
 

@@ -40,19 +40,21 @@ def _weights(rows: Array, k: Array) -> Array:
 def shape_table(examples: Examples) -> Table:
     p = Parameters.of(examples.rows)
     k = shape_u(np.arange(model.SHAPE_NODES)) / (acoustic_scale(p) * p.h)[:, None]
-    inputs = jax.jit(jax.vmap(features.shape_features))(p)
+    inputs = jax.jit(jax.vmap(lambda p: features.prepare(p, jnp.zeros(1)).shape))(p)
     return Table(np.asarray(inputs), examples.shape, _weights(examples.rows, k))
 
 
 @jax.jit
 @jax.vmap
 def _growth_inputs(p: Parameters, z: Array) -> tuple[Array, Array, Array]:
-    inputs, slopes = jax.jvp(lambda z: model.prepare(p, z), (z,), (jnp.ones_like(z),))
+    inputs, slopes = jax.jvp(lambda z: features.prepare(p, z), (z,), (jnp.ones_like(z),))
     return inputs.growth, slopes.growth, inputs.neutrino_shares
 
 
 def growth_table(examples: Examples) -> Table:
-    inputs, slopes, shares = jax.device_get(_growth_inputs(Parameters.of(examples.rows), examples.z))
+    inputs, slopes, shares = jax.device_get(
+        _growth_inputs(Parameters.of(examples.rows), examples.z)
+    )
     cold = _weights(examples.rows, np.exp(growth_ln_k(np.arange(model.GROWTH_NODES))))[:, None]
     ratio = 0.7 * cold * np.float32(shares[..., None])
     weights = np.concatenate(np.broadcast_arrays(cold, ratio), axis=-1)

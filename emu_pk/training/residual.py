@@ -10,7 +10,13 @@ import numpy as np
 from emu_pk.background import Background
 from emu_pk.parameters import Array, Parameters
 from emu_pk.reference.training_design import Family
-from emu_pk.training.gaussian_process import GaussianProcess, Hyperparameters, Points, condition, tune
+from emu_pk.training.gaussian_process import (
+    GaussianProcess,
+    Hyperparameters,
+    Points,
+    condition,
+    tune,
+)
 
 log = logging.getLogger(__name__)
 

@@ -48,7 +48,9 @@ def in_batches(function: Callable[..., Array], *arrays: Array, size: int = _BATC
     """`function` over equal batches of rows, so that it compiles once."""
     count = len(arrays[0])
     results = [
-        jax.device_get(function(*(array[np.arange(start, start + size) % count] for array in arrays)))
+        jax.device_get(
+            function(*(array[np.arange(start, start + size) % count] for array in arrays))
+        )
         for start in range(0, count, size)
     ]
     return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *results)
@@ -73,7 +75,9 @@ def _band_residuals(store: Store, family: Family, band: Band) -> Array:
     residuals = -to_training @ np.concatenate(parts, axis=-1)[..., : len(band.u)]
     for residual, wavenumbers, request in zip(residuals, k, requests, strict=True):
         solve = store.load(request)
-        cold, total = (reduced_spectrum(solve.field(f), solve.k, request.params) for f in ("cb", "m"))
+        cold, total = (
+            reduced_spectrum(solve.field(f), solve.k, request.params) for f in ("cb", "m")
+        )
         absent = len(band.u) - len(solve.k)
         residual[..., absent:] += np.stack([cold, total - cold])
         if absent:
@@ -106,7 +110,7 @@ BLANK_TEACHER = Teacher(*map(blank_pieces, (MASSLESS, MASSIVE, MASSIVE)))
 
 
 def _cosmologies(family: Family) -> Parameters:
-    return Parameters(*np.array(family.cosmologies(family.bands[0].count)).T)
+    return Parameters(*np.array(family.cosmologies(family.bands[0].size)).T)
 
 
 def fit_teacher(store: Store) -> Teacher:
@@ -117,7 +121,7 @@ def fit_teacher(store: Store) -> Teacher:
     known = predict_residual(massless, massless_points(p))
     both = [_band_residuals(store, MASSIVE, band) for band in MASSIVE.bands]
     added = [
-        values[:, 0] - np.asarray(known[: band.count] @ resampling(MASSLESS, band.u).T)
+        values[:, 0] - np.asarray(known[: band.size] @ resampling(MASSLESS, band.u).T)
         for band, values in zip(MASSIVE.bands, both, strict=True)
     ]
     counted = np.stack(p.masses, axis=1) > 0

@@ -21,7 +21,8 @@ REGION_METRICS = ("amplitude", "shape", "total", "acoustic", "horizon")
 EXACT = ("ln10A_s", "n_s")
 DERIVATIVES = (*differences.DIFFERENCED, ZERO_MASS, "z", *EXACT)
 FIELD_QUANTITIES = (
-    "sigma", "sigma_slope", "sigma8", "S8", "fsigma8", "growth_factor", "growth_rate", "correlation",
+    "sigma", "sigma_slope", "sigma8", "S8", "fsigma8", "growth_factor", "growth_rate",
+    "correlation",
 )  # fmt: skip
 BACKGROUND_QUANTITIES = (
     "hubble", "comoving_distance", "angular_diameter_distance", "Omega_m", "r_drag",
@@ -52,7 +53,13 @@ class Claim(NamedTuple):
         return (name,) if self.z is None else (f"{name}-z{self.z:g}", name)
 
 
-def _claims(metrics: Any, samples: Any, fields: Any = (None,), redshifts: Any = (None,), statistics: Any = QUANTILES) -> list[Claim]:
+def _claims(
+    metrics: Any,
+    samples: Any,
+    fields: Any = (None,),
+    redshifts: Any = (None,),
+    statistics: Any = QUANTILES,
+) -> list[Claim]:
     return [Claim(*parts) for parts in product(metrics, samples, fields, redshifts, statistics)]
 
 
@@ -70,6 +77,7 @@ def declared_claims() -> tuple[Claim, ...]:
         *_claims(["derivative_floor"], ["z"], FIELDS, [0.0, 0.5, 1.0, 2.0], ["median"]),
         *_claims(["truncation"], TRUNCATION_PARAMETERS, FIELDS, [0.0], ["max"]),
         *_claims(["reference_floor"], ["total", "horizon", "tail"], FIELDS, statistics=["max"]),
+        Claim("forecast", "galaxy_survey", "cb"),
         Claim("live", "store"),
         Claim("separation", "held_out"),
     )

@@ -45,19 +45,28 @@ def _budget(record: Record) -> str:
 
 def _side_by_side(record: Record) -> str:
     records = {"emu_pk (this one)": record}
-    records |= {path.stem.replace("-", " "): validation_record(path) for path in sorted(PEER_RECORDS.glob("*.json"))}
+    records |= {
+        path.stem.replace("-", " "): validation_record(path)
+        for path in sorted(PEER_RECORDS.glob("*.json"))
+    }
 
     def cell(each: Record, metric: str, sample: str) -> str:
-        entry = worst(select(each, metric=metric, sample=sample, statistic="median", field="m", z=0))
+        entry = worst(
+            select(each, metric=metric, sample=sample, statistic="median", field="m", z=0)
+        )
         return f"{figure(entry)} ({entry['count']})" if entry else "not covered"
 
-    rows = [[f"{m}, `{s}`", *(cell(each, m, s) for each in records.values())] for m, s in _PEER_ROWS]
+    rows = [
+        [f"{m}, `{s}`", *(cell(each, m, s) for each in records.values())] for m, s in _PEER_ROWS
+    ]
     return markdown_table(Table(["", *records], rows))
 
 
 def _with_block(path: Path, name: str, block: str) -> str:
     pattern = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end of {name} -->)", re.DOTALL)
-    text, found = pattern.subn(lambda m: f"{m[1]}\n{block}\n\n{m[2]}", path.read_text(encoding="utf-8"))
+    text, found = pattern.subn(
+        lambda m: f"{m[1]}\n{block}\n\n{m[2]}", path.read_text(encoding="utf-8")
+    )
     if found != 1:
         raise ValueError(f"{path} needs one `<!-- {name} -->` block.")
     return text

@@ -19,10 +19,14 @@ def _measured(record: Record, **wanted: Any) -> list[dict[str, Any]]:
 
 def _shape_against_redshift(record: Record, figure: Figure) -> bool:
     panels = figure.subplots(1, 2, sharey=True)
-    for axes, statistic, title in zip(panels, ("median", "p90"), ("median", "90th percentile"), strict=True):
+    for axes, statistic, title in zip(
+        panels, ("median", "p90"), ("median", "90th percentile"), strict=True
+    ):
         entries = _measured(record, metric="shape", statistic=statistic)
         for sample in dict.fromkeys(entry["sample"] for entry in entries):
-            z, values = zip(*((e["z"], e["value"]) for e in entries if e["sample"] == sample), strict=True)
+            z, values = zip(
+                *((e["z"], e["value"]) for e in entries if e["sample"] == sample), strict=True
+            )
             axes.semilogy(z, values, marker=".", label=sample.replace("_", " "))
         axes.set(xlabel="redshift", title=title)
     panels[0].set_ylabel("shape error (%)")
@@ -37,7 +41,9 @@ def _derivatives_against_floors(record: Record, figure: Figure) -> bool:
     if not entries:
         return False
     axes, names = figure.subplots(), [entry["sample"] for entry in entries]
-    axes.semilogy(names, [e["limit"] for e in entries], "_", color="0.3", markersize=22, label="limit")
+    axes.semilogy(
+        names, [e["limit"] for e in entries], "_", color="0.3", markersize=22, label="limit"
+    )
     axes.semilogy(names, [e["value"] for e in entries], "o", label="emulator")
     axes.semilogy(names, [e["floor"] for e in entries], "x", label="floor of the reference")
     axes.set_ylabel("median derivative error at z = 0 (%)")
@@ -64,7 +70,9 @@ def _error_across_the_domain(record: Record, figure: Figure) -> bool:
     order = [index for index in np.argsort(errors) if errors[index] > 0]  # the worst on top
     columns = dict(zip(NAMES, rows[order].T, strict=True))
     panels = figure.subplots(1, 3)
-    for axes, (x, y) in zip(panels, [("w0", "wa"), ("omega_cdm", "h"), ("sum_mnu", "Omega_k")], strict=True):
+    for axes, (x, y) in zip(
+        panels, [("w0", "wa"), ("omega_cdm", "h"), ("sum_mnu", "Omega_k")], strict=True
+    ):
         points = axes.scatter(columns[x], columns[y], c=errors[order], s=14, norm="log")
         axes.set(xlabel=x, ylabel=y)
     figure.colorbar(points, ax=panels, label="total error at z = 0 (%)")
@@ -74,7 +82,10 @@ def _error_across_the_domain(record: Record, figure: Figure) -> bool:
 FIGURES: dict[str, tuple[str, Callable[[Record, Figure], bool]]] = {
     "shape": ("Shape error against redshift", _shape_against_redshift),
     "derivatives": ("Derivative errors against their floors", _derivatives_against_floors),
-    "residuals": ("Residuals against k for a dozen core cosmologies", _residuals_against_wavenumber),
+    "residuals": (
+        "Residuals against k for a dozen core cosmologies",
+        _residuals_against_wavenumber,
+    ),
     "domain": ("Where in the domain the error lies", _error_across_the_domain),
 }
 
@@ -85,5 +96,7 @@ def render(name: str, record: Record, fingerprint: str = "") -> bytes | None:
     if not FIGURES[name][1](record, figure):
         return None
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=100, metadata={"Software": None, "Source": fingerprint})
+    figure.savefig(
+        buffer, format="png", dpi=100, metadata={"Software": None, "Source": fingerprint}
+    )
     return buffer.getvalue()

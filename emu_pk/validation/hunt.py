@@ -25,7 +25,9 @@ class _OutOfTime(BaseException):
     """Not an `Exception`, which hypothesis would try to shrink."""
 
 
-def hunt(subject: Subject, store: Store, seconds: float, random_seed: int) -> dict[Parameters, float]:
+def hunt(
+    subject: Subject, store: Store, seconds: float, random_seed: int
+) -> dict[Parameters, float]:
     """Each cosmology tried, worst first, with its total error at the worst field and redshift."""
 
     def load(request: Request) -> Solve:
@@ -47,7 +49,11 @@ def hunt(subject: Subject, store: Store, seconds: float, random_seed: int) -> di
             raise _OutOfTime
         request = spectrum_request(p._replace(n_s=1.0, ln10A_s=3.0))  # exact, so no use varying
         try:
-            error = max(scorer.spectrum_error(request, "total", f, z).value for f in FIELDS for z in REDSHIFTS)
+            error = max(
+                scorer.spectrum_error(request, "total", f, z).value
+                for f in FIELDS
+                for z in REDSHIFTS
+            )
         except SolveFailed as failure:
             store.record_failure(request, str(failure))
             print(f"CLASS failed on {p}: {failure}", flush=True)
@@ -77,7 +83,9 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--minutes", type=float, default=60, help="the time budget, on one core")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--weights", type=Path, help="retrained weights to probe")
-    parser.add_argument("--pin", type=int, default=0, metavar="N", help="add the N worst to the suite")
+    parser.add_argument(
+        "--pin", type=int, default=0, metavar="N", help="add the N worst to the suite"
+    )
     options = parser.parse_args(arguments)
     store = user_store()
     errors = hunt(Subject(weights=options.weights), store, 60 * options.minutes, options.seed)

@@ -38,7 +38,9 @@ def describe(subject: Subject, claim: Claim, score: Score, limit: float) -> str:
         f"  its error: {value:.4g} % (limit {limit:g} %){', at ' * bool(where)}{', '.join(where)}",
     ]
     if k:
-        lines.append(f"  reproduce: {subject.reproduction(claim.field, k, claim.z or 0, score.params)}")
+        lines.append(
+            f"  reproduce: {subject.reproduction(claim.field, k, claim.z or 0, score.params)}"
+        )
     return "\n".join(lines)
 
 
@@ -59,16 +61,22 @@ class Judge:
         indices, errors = _answered(scores)
         self.note({"limit": limit, "target": target_of(claim), "count": len(errors)})
         needed = minimum_count(claim)
-        assert len(scores) >= needed, f"{claim.id}: {len(scores)} cosmologies, not at least {needed}"
+        assert len(scores) >= needed, (
+            f"{claim.id}: {len(scores)} cosmologies, not at least {needed}"
+        )
         if errors:
             self._assert_within(claim, scores, floors, limit)
         if len(errors) < len(scores):
             reason = next(s.error for s in scores if isinstance(s.error, NotCovered))
             message = f"{len(scores) - len(indices)} of {len(scores)} cosmologies: {reason}"
-            assert self.subject.is_foreign or claim.sample == USER, f"{claim.id}: unanswered: {message}"
+            assert self.subject.is_foreign or claim.sample == USER, (
+                f"{claim.id}: unanswered: {message}"
+            )
             pytest.skip(f"{NOT_COVERED}: {message}")
 
-    def _assert_within(self, claim: Claim, scores: Sequence[Score], floors: Sequence[Score], limit: float) -> None:
+    def _assert_within(
+        self, claim: Claim, scores: Sequence[Score], floors: Sequence[Score], limit: float
+    ) -> None:
         indices, errors = _answered(scores)
         values = np.array([error.value for error in errors])
         value = metrics.summarise(values, claim.statistic)
@@ -78,14 +86,22 @@ class Judge:
         self.note(
             {
                 "value": plain(value),
-                "interval": [plain(end) for end in metrics.confidence_interval(values, claim.statistic)],
+                "interval": [
+                    plain(end) for end in metrics.confidence_interval(values, claim.statistic)
+                ],
                 "floor": plain(floor),
                 "resolved": floor is None or value >= floor,
-                "worst": {"index": indices[worst], "error": plain(values[worst]), "k": plain(errors[worst].k)},
+                "worst": {
+                    "index": indices[worst],
+                    "error": plain(values[worst]),
+                    "k": plain(errors[worst].k),
+                },
             }
         )
         story = describe(self.subject, claim, scores[indices[worst]], limit)
-        assert value <= limit, f"{claim.id} is {value:.4g} %, over its limit of {limit:g} %. Worst:\n{story}"
+        assert value <= limit, (
+            f"{claim.id} is {value:.4g} %, over its limit of {limit:g} %. Worst:\n{story}"
+        )
         if (recorded := self.committed.get(claim.id, {}).get("value")) is not None:
             assert value <= _WORSE_FACTOR * recorded + _WORSE_MARGIN * limit, (
                 f"{claim.id} is {value:.4g} %, clearly worse than the {recorded:g} % in the "

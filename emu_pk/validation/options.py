@@ -27,9 +27,13 @@ def add_options(parser: pytest.Parser) -> None:
     add("--emulator", metavar="MODULE:FACTORY", help="score what factory() returns")
     add("--weights", type=Path, metavar="FILE", help="score retrained weights")
     add("--k-range", type=float, nargs=2, metavar=("LOW", "HIGH"), help="score a band, in h/Mpc")
-    add("--cosmologies", type=Path, metavar="FILE", help="score a table of cosmologies, solved live")
+    add(
+        "--cosmologies", type=Path, metavar="FILE", help="score a table of cosmologies, solved live"
+    )
     add("--record", type=Path, metavar="FILE", help="where to write validation.json")
     add("--report", type=Path, metavar="FILE", help="also write a self-contained HTML report")
+    add("--abacus", type=Path, metavar="FOLDER", help="also compare with AbacusSummit's spectra")
+    add("--camb", action="store_true", help="also compare with high-accuracy CAMB")
     add("--update-record", action="store_true", help="replace the shipped validation.json")
 
 
@@ -56,12 +60,19 @@ def read_question(config: pytest.Config) -> Question:
     band = (option.k_range[0], option.k_range[1]) if option.k_range else None
     question = Question(option.emulator, option.weights, band, option.cosmologies)
     if band and not (band[0] < band[1] and all(within(end, K_RANGE) for end in band)):
-        raise ValueError(f"--k-range needs LOW < HIGH, both from {K_RANGE[0]:g} to {K_RANGE[1]:g} h/Mpc.")
+        raise ValueError(
+            f"--k-range needs LOW < HIGH, both from {K_RANGE[0]:g} to {K_RANGE[1]:g} h/Mpc."
+        )
     if question.emulator and question.weights:
         raise ValueError("Give --emulator or --weights, not both.")
     if option.update_record and not question.is_gate:
-        raise ValueError("--update-record describes the shipped weights on the held-out designs alone.")
-    if any(path and path.resolve() == SHIPPED_RECORD.resolve() for path in (option.record, option.report)):
+        raise ValueError(
+            "--update-record describes the shipped weights on the held-out designs alone."
+        )
+    if any(
+        path and path.resolve() == SHIPPED_RECORD.resolve()
+        for path in (option.record, option.report)
+    ):
         raise ValueError("Only --update-record may replace the shipped record.")
     return question
 

@@ -27,8 +27,15 @@ _MARKERS = {
     "claims(*metrics)": "run once for each claim about these metrics",
     "cases(*metrics)": "run once for each cosmology, redshift and field of these metrics",
     "ours": "applies to emu_pk's own model, whatever its weights",
+    "opt_in(option)": "runs only when that option is given",
     "gate": "compares with the shipped record, so applies only to an ordinary run",
 }
+
+
+def _claim_of(item: pytest.Item) -> Claim | None:
+    """None also for the placeholder that pytest makes of a test with no claim to run."""
+    claim = item.callspec.params.get("claim") if hasattr(item, "callspec") else None
+    return claim if isinstance(claim, Claim) else None
 
 
 class Run:
@@ -40,7 +47,9 @@ class Run:
         self.user_requests = options.user_requests(self.question)
         self.claims = self.question.claims()
         if self.question.emulator:
-            self.claims = [c for c in self.claims if c.metric not in (*REFERENCE_METRICS, "separation")]
+            self.claims = [
+                c for c in self.claims if c.metric not in (*REFERENCE_METRICS, "separation")
+            ]
         self.compares_with_record = self.question.is_gate and not config.option.update_record
         self.recorder = recording.Recorder(self.claims)
         self.summary: list[str] = []
@@ -57,12 +66,18 @@ class Run:
     @cached_property
     def committed(self) -> dict[str, Any]:
         # A missing record is the business of the test that checks it.
-        return validation_record()["claims"] if self.compares_with_record and SHIPPED_RECORD.exists() else {}
+        return (
+            validation_record()["claims"]
+            if self.compares_with_record and SHIPPED_RECORD.exists()
+            else {}
+        )
 
     def applies(self, item: pytest.Item) -> bool:
         marks = {mark.name for mark in item.iter_markers()}
         if marks & {"claims", "cases"}:
-            return isinstance(getattr(item, "callspec").params.get("claim"), Claim)  # noqa: B009
+            return _claim_of(item) is not None
+        if (mark := item.get_closest_marker("opt_in")) and not self.config.getoption(*mark.args):
+            return False
         if "gate" in marks:
             return self.compares_with_record
         return not (self.question.emulator or self.question.k_range or self.question.cosmologies)
@@ -72,7 +87,10 @@ class Run:
         subject, question = self.scorer.subject, self.question
         record = self.recorder.record(
             subject.identity(),
-            {"k_range": question.k_range, "cosmologies": question.cosmologies and question.cosmologies.name},
+            {
+                "k_range": question.k_range,
+                "cosmologies": question.cosmologies and question.cosmologies.name,
+            },
             interrupted,
         )
         option = self.config.option
@@ -86,7 +104,9 @@ class Run:
         if fit := record["complete"] and record["passed"]:
             recording.write_record(SHIPPED_RECORD, record)
         self.summary.append(
-            f"Replaced {SHIPPED_RECORD}" if fit else "The shipped record is kept: only a complete, passing run replaces it."
+            f"Replaced {SHIPPED_RECORD}"
+            if fit
+            else "The shipped record is kept: only a complete, passing run replaces it."
         )
         return bool(fit)
 
@@ -123,7 +143,9 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _parameter(claim: Claim, *more: Any, id: str) -> Any:
-    return pytest.param(claim, *more, id=id, marks=[getattr(pytest.mark, name) for name in claim[:2]])
+    return pytest.param(
+        claim, *more, id=id, marks=[getattr(pytest.mark, name) for name in claim[:2]]
+    )
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -153,15 +175,17 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
             if not run.applies(item):
                 continue
             item.user_properties.append((recording.IN_SUITE, True))
-            if item.get_closest_marker("claims"):
-                item.user_properties.append((recording.CLAIM, getattr(item, "callspec").params["claim"].id))  # noqa: B009
+            if item.get_closest_marker("claims") and (claim := _claim_of(item)):
+                item.user_properties.append((recording.CLAIM, claim.id))
         kept.append(item)
     items[:] = kept
 
 
 def pytest_sessionfinish(session: pytest.Session, exitstatus: int) -> None:
     run = session.config.stash[_RUN]
-    if hasattr(session.config, "workerinput") or not (run.recorder.outcomes or session.config.option.update_record):
+    if hasattr(session.config, "workerinput") or not (
+        run.recorder.outcomes or session.config.option.update_record
+    ):
         return
     stopped = exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
     if not run.finish(bool(stopped or session.shouldfail or session.shouldstop)) and not exitstatus:

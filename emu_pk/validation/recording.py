@@ -49,7 +49,9 @@ class Recorder:
             return
         # A test stands as failed until its call has passed, and a failed teardown undoes that.
         ended = report.when == "call" or not report.passed
-        self.outcomes[report.nodeid] = _outcome(report) if ended else self.outcomes.get(report.nodeid, "failed")
+        self.outcomes[report.nodeid] = (
+            _outcome(report) if ended else self.outcomes.get(report.nodeid, "failed")
+        )
         if CLAIM in properties:
             self.tests[properties[CLAIM]] = report.nodeid
             measured = self.measured.setdefault(properties[CLAIM], {})
@@ -59,9 +61,13 @@ class Recorder:
         for kind, entries in properties.get(DETAILS, {}).items():
             self.details[kind].update(entries)
 
-    def record(self, subject: dict[str, Any], question: dict[str, Any], interrupted: bool) -> Record:
+    def record(
+        self, subject: dict[str, Any], question: dict[str, Any], interrupted: bool
+    ) -> Record:
         claims = {
-            name: claim._asdict() | self.measured[name] | {"outcome": self.outcomes[self.tests[name]]}
+            name: claim._asdict()
+            | self.measured[name]
+            | {"outcome": self.outcomes[self.tests[name]]}
             for name, claim in self.expected.items()
             if name in self.tests
         }
@@ -106,7 +112,9 @@ def write_record(path: Path, record: Record) -> None:
     def section(value: Any) -> str:
         if not (isinstance(value, dict) and value):
             return compact(value)
-        return "{\n" + ",\n".join(f"  {compact(k)}: {compact(v)}" for k, v in value.items()) + "\n }"
+        return (
+            "{\n" + ",\n".join(f"  {compact(k)}: {compact(v)}" for k, v in value.items()) + "\n }"
+        )
 
     body = ",\n".join(f" {compact(name)}: {section(value)}" for name, value in record.items())
     write_atomically(path, f"{{\n{body}\n}}\n".encode())

@@ -48,7 +48,9 @@ def _by_redshift(record: Record, samples: Sequence[str]) -> Table:
 
     def cell(sample: str, z: float) -> str:
         entry = worst(e for e in entries if (e["sample"], e["z"]) == (sample, z))
-        floor = f" ({number(entry['floor'])})" if entry and entry["resolved"] and entry["floor"] else ""
+        floor = (
+            f" ({number(entry['floor'])})" if entry and entry["resolved"] and entry["floor"] else ""
+        )
         return figure(entry) + floor
 
     rows = [[f"`{sample}`", *(cell(sample, z) for z in redshifts)] for sample in samples]
@@ -97,12 +99,23 @@ def _blocks(record: Record, image: Image) -> Iterator[str]:
         _by_redshift(record, [name for name in DERIVATIVES if name != "z"]),
     )
     yield from _images(image, ["derivatives"])
-    yield from _section("Redshift derivative", "The same for dlnP/dz; one-sided at 0 and 5.", _by_redshift(record, ["z"]))
+    yield from _section(
+        "Redshift derivative",
+        "The same for dlnP/dz; one-sided at 0 and 5.",
+        _by_redshift(record, ["z"]),
+    )
     yield from _section(
         "Derived quantities",
         "Each core cosmology's largest error over the scales and redshifts sampled. That of the "
         "correlation function is relative to the peak of r^2 xi.",
         statistics_table(record, ["quantity"]),
+        skip=1,
+    )
+    yield from _section(
+        "Fisher forecast",
+        "The largest difference between a galaxy survey's marginalised errors on eight parameters "
+        "from autodiff and from CLASS differences.",
+        statistics_table(record, ["forecast"]),
         skip=1,
     )
     yield from _section(
@@ -117,7 +130,11 @@ def _blocks(record: Record, image: Image) -> Iterator[str]:
         for name, entry in record["claims"].items()
         if entry.get("target") and (entry.get("value") or 0) > entry["target"]
     ]
-    yield from _section("Targets not met", "These claims pass their limits, but not the figures aimed for.", Table(["claim", "value", "target"], missed))
+    yield from _section(
+        "Targets not met",
+        "These claims pass their limits, but not the figures aimed for.",
+        Table(["claim", "value", "target"], missed),
+    )
 
 
 def markdown_page(record: Record, image: Image) -> str:

@@ -85,7 +85,9 @@ class Scorer:
     def band(self, metric: str) -> Range:
         return self.user_band if metric == USER_BAND and self.user_band else BANDS[metric]
 
-    def _ratio(self, request: Request, field: str, band: Range, z: tuple[float, ...]) -> tuple[Array, Array]:
+    def _ratio(
+        self, request: Request, field: str, band: Range, z: tuple[float, ...]
+    ) -> tuple[Array, Array]:
         excusable = self.subject.is_foreign or request in self.user_requests
         if excusable and not self.subject.contains(request.params):
             raise NotCovered("outside its domain")
@@ -121,7 +123,9 @@ class Scorer:
                 scores.append(Score(converged.params, worst))
         return scores
 
-    def _difference_reference(self, sample: str, p: Parameters, field: str, z: float, level: str) -> list[Array]:
+    def _difference_reference(
+        self, sample: str, p: Parameters, field: str, z: float, level: str
+    ) -> list[Array]:
         """dlnP of CLASS at the full step and at half of it."""
         if sample in EXACT:
             k = differences.WAVENUMBERS
@@ -136,7 +140,11 @@ class Scorer:
                 solve, at = self.load(self._point(moved, level)), z
             return np.log(solve.field(field)[np.abs(solve.z - at).argmin()])
 
-        stencil = differences.redshift_stencil(z) if name == "z" else differences.parameter_stencil(p, name)
+        stencil = (
+            differences.redshift_stencil(z)
+            if name == "z"
+            else differences.parameter_stencil(p, name)
+        )
         return [each.apply(ln_power) for each in differences.with_half(stencil)]
 
     def _score_derivatives(self, sample: str, field: str, z: float) -> list[Score]:
@@ -154,7 +162,9 @@ class Scorer:
 
     def half_step_scores(self, claim: Claim) -> list[Score]:
         def error_of(p: Parameters) -> Error:
-            full, half = self._reference_derivatives(claim.sample, p, claim.field, claim.z, "difference")
+            full, half = self._reference_derivatives(
+                claim.sample, p, claim.field, claim.z, "difference"
+            )
             return metrics.derivative_error(differences.WAVENUMBERS, half, full)
 
         return score_each(catalogue.derivative_cosmologies(claim.sample), error_of)

@@ -27,7 +27,9 @@ redshifts = _across(Z_RANGE)
 
 
 @st.composite
-def cosmologies(draw: st.DrawFn, boxes: tuple[Mapping[str, Range], ...] = (CORE, WIDE)) -> Parameters:
+def cosmologies(
+    draw: st.DrawFn, boxes: tuple[Mapping[str, Range], ...] = (CORE, WIDE)
+) -> Parameters:
     """Walls, vertices, w0 + wa near 0, and zero or equal masses, all inside the domain."""
     box = {**draw(st.sampled_from(boxes)), **PRIMORDIAL}
     values = {name: draw(_across(bounds, *_SPECIAL.get(name, ()))) for name, bounds in box.items()}

@@ -44,10 +44,12 @@ class Subject:
         self.is_foreign = factory is not None
         self.emulator = load_factory(factory)() if factory else PkEmulator(weights)
         self.name = factory or "emu_pk"
-        self._source = f"{factory.replace(':', '.')}()" if factory else (
-            f"PkEmulator({str(weights)!r})" if weights else "PkEmulator()"
+        self._source = (
+            f"{factory.replace(':', '.')}()"
+            if factory
+            else (f"PkEmulator({str(weights)!r})" if weights else "PkEmulator()")
         )
-        self._jacobians: dict[str, Callable[..., Array] | None] = {}
+        self._jacobians: dict[tuple[str, bytes], Callable[..., Array] | None] = {}
 
     def identity(self) -> dict[str, Any]:
         if self.is_foreign:
@@ -65,7 +67,9 @@ class Subject:
     def contains(self, p: Parameters) -> bool:
         return not hasattr(self.emulator, "contains") or bool(self.emulator.contains(np.array(p)))
 
-    def _require(self, name: str, p: Parameters, k: Array = 1.0, z: Array = 0.0) -> Callable[..., Array]:
+    def _require(
+        self, name: str, p: Parameters, k: Array = 1.0, z: Array = 0.0
+    ) -> Callable[..., Array]:
         if self.is_foreign:
             if not hasattr(self.emulator, name):
                 raise NotCovered(f"it has no {name}")
@@ -92,33 +96,39 @@ class Subject:
         padded = np.pad(k, (0, -len(k) % _PADDING), mode="edge")
         power = self.call(_METHODS[field], p, padded, np.asarray(z))
         if power.shape != (len(z), len(padded)):
-            raise TypeError(f"{_METHODS[field]} gave shape {power.shape}, not {(len(z), len(padded))}.")
+            raise TypeError(
+                f"{_METHODS[field]} gave shape {power.shape}, not {(len(z), len(padded))}."
+            )
         return power[:, : len(k)]
 
     def derivative(self, field: str, name: str, k: Array, z: float, p: Parameters) -> Array:
         """dlnP by a parameter or by "z": with autodiff if JAX can trace it, else by differences."""
         self.power(field, k, [z], p)  # refusals show only with concrete values
         if (jacobian := self._jacobian(field, k, z, p)) is not None:
-            columns = jacobian(jnp.append(jnp.array(p, dtype=float), z))
+            columns = jacobian(np.append(p, z))
             return np.asarray(columns, dtype=float)[:, (*NAMES, "z").index(name)]
         if name == "z":
             return differences.redshift_stencil(z).apply(
                 lambda offset: np.log(self.power(field, k, [z + offset], p)[0])
             )
         return differences.parameter_stencil(p, name).apply(
-            lambda offset: np.log(self.power(field, k, [z], differences.shifted(p, name, offset))[0])
+            lambda offset: np.log(
+                self.power(field, k, [z], differences.shifted(p, name, offset))[0]
+            )
         )
 
-    def _jacobian(self, field: str, k: Array, z: float, p: Parameters) -> Callable[..., Array] | None:
-        if field not in self._jacobians:
+    def _jacobian(
+        self, field: str, k: Array, z: float, p: Parameters
+    ) -> Callable[..., Array] | None:
+        if (key := (field, k.tobytes())) not in self._jacobians:
             method = getattr(self.emulator, _METHODS[field])
             jacobian = jax.jit(jax.jacfwd(lambda x: jnp.log(method(k, x[-1], x[:-1]))))
             try:
-                jacobian.trace(jnp.append(jnp.array(p, dtype=float), z))
+                jacobian.trace(np.append(p, z))
             except (TypeError, ValueError, IndexError, AttributeError):
                 if not self.is_foreign:
                     raise
-                self._jacobians[field] = None
+                self._jacobians[key] = None
             else:
-                self._jacobians[field] = jacobian
-        return self._jacobians[field]
+                self._jacobians[key] = jacobian
+        return self._jacobians[key]

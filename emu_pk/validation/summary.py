@@ -23,27 +23,41 @@ def select(record: Record, **wanted: Any) -> list[Entry]:
 def worst(entries: Iterable[Entry]) -> Entry | None:
     """The largest figure. One that is not a number counts as larger than any."""
     measured = [entry for entry in entries if "value" in entry]
-    return max(measured, key=lambda e: float("inf") if e["value"] is None else e["value"], default=None)
+    return max(
+        measured, key=lambda e: float("inf") if e["value"] is None else e["value"], default=None
+    )
 
 
 def number(value: float | None) -> str:
     if value is None:
         return "not finite"
-    return f"{value:.0f}" if value >= 100 else f"{value:#.2g}".rstrip(".") if value >= 1e-4 else "<0.0001"
+    return (
+        f"{value:.0f}"
+        if value >= 100
+        else f"{value:#.2g}".rstrip(".")
+        if value >= 1e-4
+        else "<0.0001"
+    )
 
 
 def figure(entry: Entry | None) -> str:
     """A score under its floor is no result."""
     if entry is None:
         return "-"
-    return number(entry["value"]) if entry["resolved"] or entry["value"] is None else f"unresolved (<{number(entry['floor']).lstrip('<')})"
+    return (
+        number(entry["value"])
+        if entry["resolved"] or entry["value"] is None
+        else f"unresolved (<{number(entry['floor']).lstrip('<')})"
+    )
 
 
 def _verdict(entries: Sequence[Entry]) -> str:
     outcomes = Counter(entry["outcome"] for entry in entries)
     if outcomes["failed"]:
         return f"{outcomes['failed']} FAILED"
-    if missed := [e["statistic"] for e in entries if e.get("target") and (e.get("value") or 0) > e["target"]]:
+    if missed := [
+        e["statistic"] for e in entries if e.get("target") and (e.get("value") or 0) > e["target"]
+    ]:
         return f"passed; over target in {', '.join(dict.fromkeys(missed))}"
     return ", ".join(sorted(outcomes))
 
@@ -75,8 +89,16 @@ def status(record: Record) -> str:
 
 
 def terminal_summary(record: Record) -> list[str]:
-    at_zero = {name: e for name, e in record["claims"].items() if e["metric"] != "derivative" or e["z"] == 0 or e["outcome"] == "failed"}
+    at_zero = {
+        name: e
+        for name, e in record["claims"].items()
+        if e["metric"] != "derivative" or e["z"] == 0 or e["outcome"] == "failed"
+    }
     headings, rows = statistics_table(record | {"claims": at_zero})
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in (headings, *rows)]
-    return [*lines, "Each figure is the worst over fields and redshifts; derivatives are at z = 0.", status(record)]
+    return [
+        *lines,
+        "Each figure is the worst over fields and redshifts; derivatives are at z = 0.",
+        status(record),
+    ]

@@ -4,9 +4,16 @@ import pytest
 from emu_pk.interfaces.class_names import from_class, to_class
 
 TYPED = {
-    "output": "mPk", "H0": 67.36, "omega_b": 0.02237, "omega_cdm": 0.12, "A_s": 2.1e-9, "n_s": 0.9649,
-    "N_ur": 2.0308, "N_ncdm": 1, "m_ncdm": 0.06,
-}  # fmt: skip
+    "output": "mPk",
+    "H0": 67.36,
+    "omega_b": 0.02237,
+    "omega_cdm": 0.12,
+    "A_s": 2.1e-9,
+    "n_s": 0.9649,
+    "N_ur": 2.0308,
+    "N_ncdm": 1,
+    "m_ncdm": 0.06,
+}
 
 
 def test_a_dictionary_as_people_type_it():
@@ -14,10 +21,14 @@ def test_a_dictionary_as_people_type_it():
     np.testing.assert_allclose(from_class(TYPED).to_vector(), expected)
 
 
-@pytest.mark.parametrize("changes", [{}, {"sum_mnu": 0}, {"neutrinos": "normal", "w0": -0.4, "wa": -1.7, "Omega_k": 0.1}])
+@pytest.mark.parametrize(
+    "changes", [{}, {"sum_mnu": 0}, {"neutrinos": "normal", "w0": -0.4, "wa": -1.7, "Omega_k": 0.1}]
+)
 def test_round_trip(cosmo, changes):
     cosmo = cosmo.replace(**changes)
-    np.testing.assert_allclose(from_class(to_class(cosmo)).to_vector(), cosmo.to_vector(), atol=1e-8)
+    np.testing.assert_allclose(
+        from_class(to_class(cosmo)).to_vector(), cosmo.to_vector(), atol=1e-8
+    )
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,9 @@ from emu_pk.reference.thermal import thermal_history
 P = Parameters(0.022, 0.12, 0.7, 0.96, 3.0, 0.3, -0.8, -0.3, 0.05)
 
 
-@pytest.mark.parametrize("family", [training_design.MASSLESS, training_design.MASSIVE], ids=["massless", "massive"])
+@pytest.mark.parametrize(
+    "family", [training_design.MASSLESS, training_design.MASSIVE], ids=["massless", "massive"]
+)
 def test_a_longer_training_design_reuses_every_solve(family):
     assert family.cosmologies(5000)[:100] == family.cosmologies(100)
 
@@ -38,7 +40,13 @@ def test_the_edge_design_has_walls_and_vertices():
 
 @pytest.mark.parametrize(
     ("fractions", "species", "copies"),
-    [((1 / 3, 1 / 3), 1, "3.0"), ((0, 0), 1, "1.0"), ((1, 0), 1, "1.0"), ((0.2, 0.2), 2, "2.0,1.0"), ((0.5, 0.2), 3, "1.0,1.0,1.0")],
+    [
+        ((1 / 3, 1 / 3), 1, "3.0"),
+        ((0, 0), 1, "1.0"),
+        ((1, 0), 1, "1.0"),
+        ((0.2, 0.2), 2, "2.0,1.0"),
+        ((0.5, 0.2), 3, "1.0,1.0,1.0"),
+    ],
 )
 def test_masses_become_species_at_fixed_n_eff(fractions, species, copies):
     p = P._replace(nu_r1=fractions[0], nu_r2=fractions[1])
@@ -46,7 +54,11 @@ def test_masses_become_species_at_fixed_n_eff(fractions, species, copies):
     with thermal_history(p) as cosmo:
         assert cosmo.Neff == pytest.approx(3.044, abs=1e-6)
         z = np.array([0.0, 3.0, 300.0, 1e5])
-        np.testing.assert_allclose(Background(p).expansion(1 / (1 + z)), (cosmo.Hubble(z) * 2997.92458) ** 2, rtol=1e-4)
+        np.testing.assert_allclose(
+            Background(p).total(1 / (1 + z)) * (1 + z) ** 4,
+            (cosmo.Hubble(z) * 2997.92458) ** 2,
+            rtol=1e-4,
+        )
 
 
 def test_a_heavy_state_has_its_rest_mass():

@@ -44,7 +44,10 @@ def test_round_trip(store, solve):
 
 
 def test_the_key_follows_every_input_and_the_version(monkeypatch):
-    keys = [r.key for r in (quick(), quick(0.71), quick(level="higher"), quick(z=(0.0,)), quick(sum_mnu=0.1))]
+    keys = [
+        r.key
+        for r in (quick(), quick(0.71), quick(level="higher"), quick(z=(0.0,)), quick(sum_mnu=0.1))
+    ]
     assert quick(np.nextafter(0.7, 1)).key == keys[0]
     monkeypatch.setattr(request_module, "CLASSY_VERSION", "9")
     assert len({*keys, quick().key}) == 6
@@ -113,7 +116,9 @@ import sys; sys.path.insert(0, {str(Path(__file__).parent)!r})
 from test_store import *
 generate(Store({str(store.folder)!r}), [quick(h) for h in np.linspace(0.6, 0.8, 24)], workers=1)
 """
-    with subprocess.Popen([sys.executable, "-c", script], cwd=Path(__file__).parents[2], start_new_session=True) as run:
+    with subprocess.Popen(
+        [sys.executable, "-c", script], cwd=Path(__file__).parents[2], start_new_session=True
+    ) as run:
         _wait_for_solves(store, 2)
         os.killpg(run.pid, signal.SIGKILL)
     kept = {path: path.stat().st_mtime_ns for path in store.folder.glob("*/*.npz")}
@@ -127,7 +132,9 @@ def test_a_cluster_survives_a_killed_worker(store):
 
     requests, killed_after = [quick(h) for h in np.linspace(0.6, 0.8, 40)], []
     with (
-        distributed.LocalCluster(2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
+        distributed.LocalCluster(
+            2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        ) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         victim = next(iter(client.run(os.getpid).values()))

@@ -53,7 +53,9 @@ def test_distilling_fits_and_an_interrupted_run_ends_the_same(tmp_path, monkeypa
     assert np.abs(whole(x) - table.targets).mean() < 1e-3
 
     steps, advance = [], distil_module._advance
-    monkeypatch.setattr(distil_module, "_advance", lambda *args: steps.append(args[2]) or advance(*args))
+    monkeypatch.setattr(
+        distil_module, "_advance", lambda *args: steps.append(args[2]) or advance(*args)
+    )
     resumed = distil(table, schedule, 0, progress)
     assert steps[0] == 1000
     jax.tree.map(np.testing.assert_array_equal, resumed, whole)

@@ -17,7 +17,9 @@ def run_suite(pytester, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", f"{SUITE.parent}:{Path(__file__).parent}")
     monkeypatch.setenv("XDG_CACHE_HOME", str(pytester.path / "cache"))
     # A bug in the plugin must not be able to replace the real record.
-    monkeypatch.setattr(plugin, "SHIPPED_RECORD", Path(shutil.copy(SHIPPED_RECORD, pytester.path / "shipped.json")))
+    monkeypatch.setattr(
+        plugin, "SHIPPED_RECORD", Path(shutil.copy(SHIPPED_RECORD, pytester.path / "shipped.json"))
+    )
     schema = json.loads(SHIPPED_RECORD.with_suffix(".schema.json").read_bytes())
 
     def run(test, *arguments):

@@ -63,7 +63,9 @@ class OneNan(Wrapped):
 
     def error(self, k, z, params):
         self.spoilt = self.spoilt or params[0]
-        return jnp.where((params[0] == self.spoilt) & (z == 1) & (np.arange(len(k)) == 40), np.nan, 1)
+        return jnp.where(
+            (params[0] == self.spoilt) & (z == 1) & (np.arange(len(k)) == 40), np.nan, 1
+        )
 
 
 class PlainNumpy:

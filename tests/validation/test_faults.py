@@ -25,4 +25,6 @@ def test_a_planted_fault_fails_the_right_claim(run_suite, fault, test, broken, s
     assert {name: claim["outcome"] for name, claim in record["claims"].items()} == expected
     assert "value" in record["claims"][broken]  # it was measured, and did not merely crash
     assert result.ret == pytest.ExitCode.TESTS_FAILED and not record["passed"]
-    result.stdout.fnmatch_lines(["*cosmology: Parameters(*", "*limit*z = *k = *", f"*reproduce: faults.{fault}().pk(*"])
+    result.stdout.fnmatch_lines(
+        ["*cosmology: Parameters(*", "*limit*z = *k = *", f"*reproduce: faults.{fault}().pk(*"]
+    )

@@ -100,7 +100,9 @@ def test_what_an_emulator_does_not_claim_is_not_covered(run_suite):
 
 def test_an_emulator_outside_jax_is_differenced(run_suite):
     names = ["derivative-h-m-z0-median", "derivative-z-m-z0-median"]
-    _, record = run_suite("test_derivatives.py", "-k", " or ".join(names), "--emulator=faults:PlainNumpy")
+    _, record = run_suite(
+        "test_derivatives.py", "-k", " or ".join(names), "--emulator=faults:PlainNumpy"
+    )
     assert outcomes(record) == dict.fromkeys(names, "passed")
 
 

@@ -1,0 +1,19 @@
+site_name: emu_pk
+site_dir: build/site
+theme:
+  name: readthedocs
+  highlightjs: false
+nav:
+  - index.md
+  - conventions.md
+  - accuracy.md
+  - performance.md
+  - examples.md
+  - interfaces.md
+  - scoring.md
+  - design.md
+  - retraining.md
+  - api.md
+  - troubleshooting.md
+validation:
+  anchors: warn

@@ -1,0 +1,48 @@
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyccl
+import pytest
+
+from emu_pk.interfaces.ccl import to_ccl
+from emu_pk.reference.catalogue import HELD_OUT_SOLVES
+from emu_pk.reference.store import Store
+from emu_pk.validation.forecast import class_errors
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    def run_example(name):
+        monkeypatch.setattr(sys, "argv", [name, str(tmp_path / "picture.png")])
+        variables = runpy.run_path(Path(__file__).parents[1] / "examples" / f"{name}.py")
+        assert (tmp_path / "picture.png").stat().st_size > 5000
+        return variables
+
+    return run_example
+
+
+def test_the_forecast_agrees_with_class(run):
+    np.testing.assert_allclose(
+        run("fisher_forecast")["errors"], class_errors(Store(HELD_OUT_SOLVES).load), rtol=5e-3
+    )
+
+
+def test_nuts_recovers_its_input_at_the_edge_of_the_domain(run):
+    fit = run("nuts_fit")
+    for name, samples in fit["samples"].items():
+        assert abs(samples.mean() - getattr(fit["truth"], name)) < 3 * samples.std()
+        assert samples.std() < 0.05 * np.ptp(fit["PRIORS"][name])
+    assert fit["samples"]["sum_mnu"].min() < 0.002
+    assert not fit["mcmc"].get_extra_fields()["diverging"].any()
+
+
+def test_the_mass_function_agrees_with_ccl(run):
+    example = run("mass_function")
+    h, mass = example["cosmo"].h, example["MASS"][:60]
+    theirs = (
+        pyccl.halos.MassFuncSheth99()(to_ccl(example["cosmo"]), mass / h, 1.0) / np.log(10) / h**3
+    )
+    # CCL uses total matter, which differs from cold matter by about 0.5 % in density and sigma.
+    np.testing.assert_allclose(example["abundance"][0, :60], theirs, rtol=0.015)
