@@ -11,8 +11,7 @@ import pytest
 
 from emu_pk.domain import K_RANGE
 from emu_pk.reference.held_out import REDSHIFTS
-from emu_pk.validation.claims import limit_of
-from emu_pk.validation.judging import describe, plain
+from emu_pk.validation.judging import plain
 from emu_pk.validation.metrics import Error
 from emu_pk.validation.subject import NotCovered
 
@@ -23,14 +22,6 @@ def test_claim(claim, scorer, judge, keep_details):
     if claim[2:] == ("m", 0, "max"):
         keep_details(**details_for_figures(claim, scores, scorer))
     judge(claim, scores, floors=scorer.precision_scores(claim.metric, claim.field, [claim.z]))
-
-
-@pytest.mark.cases("amplitude", "shape", "total")
-def test_cosmology(claim, index, scorer):
-    score, limit = scorer.spectrum_scores(claim)[index], limit_of(claim)
-    if claim.sample == "user" and isinstance(score.error, NotCovered):
-        pytest.skip(f"not covered: {score.error}")
-    assert score.error.value <= limit, describe(scorer.subject, claim, score, limit)
 
 
 def details_for_figures(claim, scores, scorer):

@@ -15,6 +15,7 @@ from emu_pk.parameters import Parameters
 
 MAX_ROWS = 2_000_000
 _SEPARATORS = "\t;,"
+_COMMENT = re.compile(r"#(?!(N/[A-Z]|[^\W\d]+(/0)?[!?])$)")  # but no spreadsheet's #N/A or #REF!
 # As Cobaya, MontePython, CAMB and CLASS spell them.
 _SYNONYMS = {
     "ombh2": "omega_b", "omegabh2": "omega_b", "omch2": "omega_cdm", "omegach2": "omega_cdm",
@@ -147,7 +148,7 @@ def read_cosmologies(path: Path, max_rows: int = MAX_ROWS) -> Table:
                 cells = _split(
                     line.rstrip("\n") if separator else " ".join(line.split()), separator
                 )
-                if not any(cells) or cells[0].startswith("#") or cells == headings:
+                if not any(cells) or _COMMENT.match(cells[0]) or cells == headings:
                     continue
                 if len(table.rows) == max_rows:
                     raise ValueError(f"a table may have at most {max_rows:,} rows; thin it")

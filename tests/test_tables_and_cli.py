@@ -56,6 +56,7 @@ def test_letter_case_tells_a_fraction_from_a_physical_density(table):
     ("text", "message"),
     [
         (CLEAN.replace("0.65", "n/a"), r"line 3: column 3 \(h\): 'n/a'"),
+        (CLEAN.replace("0.023", "#DIV/0!"), "line 3: column 1"),
         (CLEAN.replace("0.11", ""), r"line 3: column 2 \(omega_cdm\): the cell is empty"),
         (CLEAN.replace(",3.1,0", ""), "line 3: it has 4 cells, but the header has 6"),
         (CLEAN.replace("n_s", "tilt"), "n_s is missing"),

@@ -154,8 +154,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         chosen = [claim for claim in run.claims if claim.metric in mark.args]
         metafunc.parametrize("claim", [_parameter(claim, id=claim.id) for claim in chosen])
     if mark := metafunc.definition.get_closest_marker("cases"):
-        # A case is held to the limit on its region's maximum. Another emulator's thousands of
-        # failures would say nothing that the claims do not.
+        # Another emulator's thousands of failures would say nothing that the claims do not.
         chosen = [c for c in run.claims if c.metric in mark.args and c.statistic == "max"]
         metafunc.parametrize(
             ("claim", "index"),

@@ -33,8 +33,9 @@ def model_of(theory, needs, params=PARAMS):
 def products(theory):
     needs = {name: {"z": Z} for name in BY_REDSHIFT} | {
         "Pk_interpolator": {"z": Z, "k_max": 1, "nonlinear": False, "vars_pairs": PAIRS},
-        "sigma_R": {"z": Z, "R": RADII, "vars_pairs": PAIRS},
         **dict.fromkeys(DERIVED),
+        # Last, since Cobaya's classy fails on any requirement that follows this one.
+        "sigma_R": {"z": Z, "R": RADII, "vars_pairs": PAIRS},
     }
     model = model_of(theory, needs)
     model.logposterior([68.0])

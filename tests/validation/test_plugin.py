@@ -10,7 +10,7 @@ from emu_pk.validation import claims, metrics, plugin, recording, scoring
 from emu_pk.validation.report import write_html
 from emu_pk.weights import SHIPPED, load_weights, save_weights
 
-CLAIMS = "test_spectrum.py::test_claim"
+CLAIMS = "test_spectrum.py"
 ONE = "total-lcdm-m-z0-median"
 
 
