@@ -18,6 +18,16 @@ class DamagedFile(ValueError):
     """A stored file is not what was written."""
 
 
+def check_format(path: object, found: str, found_version: int, kind: str, version: int) -> None:
+    if found != kind:
+        raise ValueError(f"{path} is an {found} file, not an {kind} file.")
+    if found_version > version:
+        raise ValueError(
+            f"{path} has format version {found_version}, and this release of emu_pk reads up to "
+            f"version {version}. Upgrade emu_pk."
+        )
+
+
 def write_archive(
     path: Path,
     kind: str,
@@ -52,11 +62,5 @@ def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
         ValueError,
     ) as error:
         raise DamagedFile(f"{path} is damaged, or is no {kind} file: {error}") from error
-    if found != kind:
-        raise ValueError(f"{path} is an {found} file, not an {kind} file.")
-    if found_version > version:
-        raise ValueError(
-            f"{path} has format version {found_version}, and this release of emu_pk reads up to "
-            f"version {version}. Upgrade emu_pk."
-        )
+    check_format(path, found, found_version, kind, version)
     return header, arrays

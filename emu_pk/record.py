@@ -5,6 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from emu_pk.archive import check_format
+
 SHIPPED_RECORD = Path(__file__).parent / "data" / "validation.json"
 RECORD_FORMAT = "emu_pk validation"
 RECORD_VERSION = 1
@@ -19,11 +21,5 @@ def validation_record(path: str | PathLike[str] = SHIPPED_RECORD) -> Record:
         kind, version = record["format"], record["format_version"]
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is damaged, or is no validation record: {error}") from error
-    if kind != RECORD_FORMAT:
-        raise ValueError(f"{path} is an {kind} file, not a validation record.")
-    if version > RECORD_VERSION:
-        raise ValueError(
-            f"{path} has format version {version}, and this release of emu_pk reads up to "
-            f"version {RECORD_VERSION}. Upgrade emu_pk."
-        )
+    check_format(path, kind, version, RECORD_FORMAT, RECORD_VERSION)
     return record
