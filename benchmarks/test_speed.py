@@ -30,13 +30,13 @@ SLOW = {NEW_PROCESS: 5, "trace and compile": 5, "pk_batch of 100,000": 5, "conve
 
 
 @cache
-def worker(contestant):
-    return peers.Worker(contestant, WORKLOADS)
+def worker(contestant, precision):
+    return peers.Worker(contestant, WORKLOADS, precision)
 
 
 def measure(contestant, name):
     if name != NEW_PROCESS:
-        return worker(contestant).ask(name, SECONDS)
+        return worker(contestant, name if name == "float64" else "float32").ask(name, SECONDS)
     command = peers.command(contestant, WORKLOADS, "first-spectrum")
     start = time.perf_counter()
     subprocess.run(command, check=True)

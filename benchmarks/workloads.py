@@ -135,6 +135,7 @@ WORKLOADS = {
 
 @cache
 def warmed_up(name):
+    pk()  # built outside any trace
     call = WORKLOADS[name]()
     jax.block_until_ready(call())
     return call
@@ -142,16 +143,17 @@ def warmed_up(name):
 
 def seconds_per_call(name, duration):
     """The mean over a run of calls, each waited for."""
-    with jax.enable_x64(name == "float64"):
-        call, count = warmed_up(name), 0
-        start = time.perf_counter()
-        while (elapsed := time.perf_counter() - start) < duration:
-            jax.block_until_ready(call())
-            count += 1
+    call, count = warmed_up(name), 0
+    start = time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < duration:
+        jax.block_until_ready(call())
+        count += 1
     return elapsed / count
 
 
 if __name__ == "__main__":
+    if sys.argv[2:] == ["float64"]:
+        jax.config.update("jax_enable_x64", True)
     if sys.argv[2:] == ["first-spectrum"]:
         jax.block_until_ready(one(VECTOR))
     else:

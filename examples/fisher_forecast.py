@@ -15,23 +15,26 @@ K = np.linspace(0.012, 0.244, 30)  # bin centres, h/Mpc
 Z = np.array([0.6, 1.0, 1.4, 1.8])
 BIAS = np.sqrt(1 + Z)
 VOLUME, DENSITY = 8e9, 1e-3  # of each redshift bin, in Mpc/h
-BBN_PRIOR, BIAS_PRIOR = 4e-4, 0.02
+BBN_PRIOR, BIAS_PRIOR, BAO_ERROR = 4e-4, 0.02, 0.006
 
 emu = PkEmulator()
 
 
-def ln_galaxy_power(theta):
+def observables(theta):
     """Of the cosmological parameters, then ln(bias) in each redshift bin."""
     cosmo = PLANCK_2018.replace(**dict(zip(NAMES, theta[:8], strict=True)))
-    return 2 * theta[8:, None] + jnp.log(emu.pk_cb(K, Z, cosmo))
+    ln_power = 2 * theta[8:, None] + jnp.log(emu.pk_cb(K, Z, cosmo))
+    across, along = emu.transverse_distance(Z, cosmo), 1 / emu.hubble(Z, cosmo)
+    return jnp.append(ln_power, jnp.log(jnp.append(across, along) / emu.r_drag(cosmo)))
 
 
 fiducial = np.append(PLANCK_2018.to_vector()[:8], np.log(BIAS))
-power = np.exp(np.array(ln_galaxy_power(fiducial), dtype=float))
-derivatives = np.array(jax.jit(jax.jacfwd(ln_galaxy_power))(fiducial), dtype=float)
+power = BIAS[:, None] ** 2 * np.array(emu.pk_cb(K, Z, PLANCK_2018))
 modes = VOLUME * K**2 * (K[1] - K[0]) / (4 * np.pi**2) / (1 + 1 / (DENSITY * power)) ** 2
+weights = np.append(modes, np.full(2 * len(Z), BAO_ERROR**-2))
 priors = np.array([BBN_PRIOR, *[np.inf] * 7, *[BIAS_PRIOR] * len(Z)])
-fisher = np.einsum("zki,zk,zkj->ij", derivatives, modes, derivatives) + np.diag(priors**-2)
+derivatives = np.array(jax.jit(jax.jacfwd(observables))(fiducial), dtype=float)
+fisher = derivatives.T @ (weights[:, None] * derivatives) + np.diag(priors**-2)
 covariance = np.linalg.inv(fisher)
 errors = np.sqrt(np.diag(covariance))[:8]
 for name, error in zip(NAMES, errors, strict=True):

@@ -32,7 +32,7 @@ def test_the_forecast_agrees_with_class(run):
 def test_nuts_recovers_its_input_at_the_edge_of_the_domain(run):
     fit = run("nuts_fit")
     for name, samples in fit["samples"].items():
-        assert abs(samples.mean() - getattr(fit["truth"], name)) < 3 * samples.std()
+        assert abs(samples.mean() - fit["TRUTH"][name]) < 3 * samples.std()
         assert samples.std() < 0.05 * np.ptp(fit["PRIORS"][name])
     assert fit["samples"]["sum_mnu"].min() < 0.002
     assert not fit["mcmc"].get_extra_fields()["diverging"].any()

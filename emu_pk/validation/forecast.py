@@ -1,6 +1,7 @@
 """Marginalised errors for a galaxy survey, from the emulator's derivatives and from CLASS's."""
 
 from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 
@@ -13,12 +14,27 @@ from emu_pk.reference.catalogue import FORECAST_Z as Z
 from emu_pk.reference.catalogue import forecast_request
 from emu_pk.reference.request import Request
 from emu_pk.reference.solver import Solve
+from emu_pk.reference.thermal import thermal_history
 from emu_pk.validation.metrics import Error
 from emu_pk.validation.scoring import Score, Scorer, score_each
 
 _FREE = NAMES[:8]
 _VOLUME, _DENSITY = 8e9, 1e-3  # of each redshift bin, in Mpc/h
+_BAO_ERROR = 0.006  # on each distance, across and along the line of sight
 _PRIORS = np.array([4e-4, *[np.inf] * 7, *[0.02] * len(Z)])  # on omega_b, and on each ln(bias)
+
+
+@cache
+def _bao_information() -> Array:
+    """From CLASS on both sides, so that only the spectrum's derivatives are compared."""
+
+    def ln_distances(name: str, step: float) -> Array:
+        with thermal_history(differences.shifted(FIDUCIAL, name, step)) as cosmo:
+            return np.log(np.append(cosmo.angular_distance(Z), 1 / cosmo.Hubble(Z)) / cosmo.rs_drag)
+
+    stencils = {name: differences.parameter_stencil(FIDUCIAL, name) for name in _FREE}
+    slopes = np.array([stencil.apply(partial(ln_distances, n)) for n, stencil in stencils.items()])
+    return slopes @ slopes.T / _BAO_ERROR**2
 
 
 def _marginalised_errors(power: Array, derivatives: list[Array]) -> Array:
@@ -26,7 +42,9 @@ def _marginalised_errors(power: Array, derivatives: list[Array]) -> Array:
     shot_noise = 1 / (_DENSITY * (1 + Z[:, None]) * power)  # the bias is sqrt(1 + z)
     modes = _VOLUME * (K / (2 * np.pi * (1 + shot_noise))) ** 2 * (K[1] - K[0])
     design = (np.array(derivatives + by_bias) * np.sqrt(modes)).reshape(len(_PRIORS), -1)
-    return np.sqrt(np.diag(np.linalg.inv(design @ design.T + np.diag(_PRIORS**-2))))[: len(_FREE)]
+    fisher = design @ design.T + np.diag(_PRIORS**-2)
+    fisher[: len(_FREE), : len(_FREE)] += _bao_information()
+    return np.sqrt(np.diag(np.linalg.inv(fisher)))[: len(_FREE)]
 
 
 def class_errors(load: Callable[[Request], Solve]) -> Array:

@@ -65,7 +65,7 @@ def hunt(
 
     with contextlib.suppress(_OutOfTime):
         for round_number in range(10**6):
-            seed((random_seed, round_number))(probe)()
+            seed(f"{random_seed} {round_number}")(probe)()
     return dict(sorted(errors.items(), key=lambda pair: -pair[1]))
 
 
