@@ -35,6 +35,10 @@ def _row(result):
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter, config):
     headings = ["call", "emu_pk", "2.1.1 from PyPI", "ratio", "target", "cosmopower-jax"]
+    results = config.stash.get(_RESULTS, [])
+    rows = [_row(result) for result in results if "call" in result]
     terminalreporter.section("median time per call")
-    for row in [headings, ["---"] * len(headings), *map(_row, config.stash.get(_RESULTS, []))]:
+    for row in [headings, ["---"] * len(headings), *rows]:
         terminalreporter.write_line(f"| {' | '.join(row)} |")
+    for megabytes in filter(None, (result.get("megabytes_beyond_output") for result in results)):
+        terminalreporter.write_line(f"A million cosmologies: {megabytes:.0f} MB beyond the output.")

@@ -64,3 +64,10 @@ def test_speed(benchmark, name):
     benchmark.pedantic(our_turn, setup=rivals_turn, rounds=SLOW.get(name, ROUNDS))
     benchmark.extra_info.update(call=name, seconds=times, target=TARGETS.get(name))
     assert all(len(each) == len(times["ours"]) > 0 for each in times.values())
+
+
+def test_memory_of_a_million_cosmologies(benchmark):
+    command = peers.command("ours", WORKLOADS, "million")
+    output = benchmark.pedantic(subprocess.check_output, [command], rounds=1)
+    benchmark.extra_info["megabytes_beyond_output"] = megabytes = float(output)
+    assert megabytes > 0

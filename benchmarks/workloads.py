@@ -1,6 +1,7 @@
 """The calls that are timed. It runs in each contestant's own environment, and times on request."""
 
 import json
+import resource
 import sys
 import time
 from functools import cache, partial
@@ -156,6 +157,9 @@ if __name__ == "__main__":
         jax.config.update("jax_enable_x64", True)
     if sys.argv[2:] == ["first-spectrum"]:
         jax.block_until_ready(one(VECTOR))
+    elif sys.argv[2:] == ["million"]:
+        output = emulator().pk_batch(K, 0.5, rows(10**6))
+        print((1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - output.nbytes) / 1e6)
     else:
         for line in sys.stdin:
             print(json.dumps(seconds_per_call(*json.loads(line))), flush=True)

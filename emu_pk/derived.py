@@ -27,7 +27,8 @@ def _log_grid(bounds: Range, count: int) -> tuple[Array, Array]:
     return k, weights
 
 
-_SIGMA_K, _SIGMA_WEIGHTS = _log_grid(K_RANGE, 512)
+# Past the domain, since stopping at its end would cost the slope 0.02 % at the smallest radius.
+_SIGMA_K, _SIGMA_WEIGHTS = _log_grid((K_RANGE[0], 1500.0), 544)
 _CORRELATION_K, _CORRELATION_WEIGHTS = _log_grid(K_RANGE, 4096)
 
 
@@ -49,7 +50,7 @@ def _top_hat_squared(x: Array) -> Array:
 
 
 def _transform(spectrum: Spectrum, z: Array, k: Array, weights: Array, kernel: Array) -> Array:
-    return matmul(spectrum(k.astype(z.dtype), z) * weights.astype(z.dtype)[None], kernel)
+    return matmul(spectrum.continued(k.astype(z.dtype), z) * weights.astype(z.dtype)[None], kernel)
 
 
 def sigma(spectrum: Spectrum, radius: Array, z: Array) -> Array:

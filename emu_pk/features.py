@@ -1,6 +1,7 @@
 """The networks' inputs: the physical quantities on which the spectrum depends most simply."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import jax
@@ -41,6 +42,19 @@ def counted_as_matter(mass: Array) -> Array:
     return 1 - jnp.exp(-mass * (1 / 0.002 + mass / 0.0007**2))
 
 
+class Straightened(Parameters):
+    """Masses under 2 meV are raised a little, so that P_m today leaves zero mass in a line.
+
+    The networks follow CLASS, where it starts almost flat and then bends. Straightened, the slope
+    at zero is the one that a forecast finds with any step of a few meV.
+    """
+
+    @cached_property
+    def masses(self) -> tuple[Array, ...]:
+        raw = jnp.stack(super().masses)
+        return tuple(raw * (1 + 2.8 * jnp.exp(-((raw / 9.5e-4) ** 2)) / (1 + raw / 7.5e-5)))
+
+
 def _over_states(values: Array) -> Array:
     """Masses enter only through such sums, so their order cannot matter."""
     return values[0] + values[1] + values[2]
@@ -74,7 +88,7 @@ def prepare(p: Parameters, z: Array) -> Inputs:
 
     early = background.dark_energy_fraction(_EARLY_A.astype(z.dtype))
     logarithms = jnp.log(jnp.stack([p.omega_b / 0.022, omega / 0.15]))
-    ratios = jnp.stack([p.omega_b, p.sum_mnu, p.Omega_k * p.h**2]) / omega
+    ratios = jnp.stack([p.omega_b, sum(p.masses), p.Omega_k * p.h**2]) / omega
     shared = jnp.concatenate(
         [logarithms, ratios, early[:1] * background.equation_of_state(_A_SHAPE), early]
     )

@@ -27,7 +27,7 @@ class Parameters(NamedTuple):
         return cls(*(vector[..., index] for index in range(len(cls._fields))))
 
     @property
-    def masses(self) -> tuple[Array, Array, Array]:
+    def masses(self) -> tuple[Array, ...]:
         """The three neutrino masses in eV, unordered."""
         return (
             self.sum_mnu * self.nu_r1,

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from emu_pk import constants as c
 from emu_pk import model
 from emu_pk.domain import K_RANGE
-from emu_pk.features import Inputs, prepare
+from emu_pk.features import Inputs, Straightened, prepare
 from emu_pk.parameters import Array, Parameters
 from emu_pk.scheduling import serially
 
@@ -59,7 +59,7 @@ class Spectrum(NamedTuple):
 
 
 def _prepare(vector: Array, z: Array) -> Inputs:
-    return prepare(Parameters.of(vector), z)
+    return prepare(Straightened.of(vector), z)
 
 
 def _times(power: Array, factor: Array) -> Array:

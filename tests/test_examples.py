@@ -9,6 +9,7 @@ import pytest
 from emu_pk.interfaces.ccl import to_ccl
 from emu_pk.reference.catalogue import HELD_OUT_SOLVES
 from emu_pk.reference.store import Store
+from emu_pk.validation.claims import Claim, limit_of
 from emu_pk.validation.forecast import class_errors
 
 
@@ -24,8 +25,11 @@ def run(tmp_path, monkeypatch):
 
 
 def test_the_forecast_agrees_with_class(run):
+    claim = Claim("forecast", "galaxy_survey", "cb")
     np.testing.assert_allclose(
-        run("fisher_forecast")["errors"], class_errors(Store(HELD_OUT_SOLVES).load), rtol=5e-3
+        run("fisher_forecast")["errors"],
+        class_errors(Store(HELD_OUT_SOLVES).load),
+        rtol=limit_of(claim) / 100,
     )
 
 

@@ -60,7 +60,8 @@ def dense_request(p: Parameters) -> Request:
     grid = {"P_k_max_1/Mpc": 0.5, "k_per_decade_for_pk": 12, "k_per_decade_for_bao": 80}
     modes = [
         Modes("acoustic", [0.05 * p.h], grid | {"k_bao_width": 5}),
-        Modes("small", [k * p.h for k in (1.2, 1.6, 2.3, 3.5, 6.0)]),
+        # The last of the BAO, at three or more nodes a period.
+        Modes("small", [*np.arange(0.53, 0.85, 0.016), 0.87, 0.92, 1.0, 1.2, 1.6, 2.3, 3.4]),
         Modes("tail", [k * p.h for k in (10.0, 18.0, 32.0, 56.0, 100.0, 170.0, 300.0)]),
     ]
     return Request(p, modes, differences.redshift_request(p).z)

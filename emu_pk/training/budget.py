@@ -51,7 +51,7 @@ def error_budget(store: Store, teacher: Teacher, weights: model.Weights) -> dict
 
     @jax.jit
     def networks(k: Array, z: Array, vector: Array) -> Array:
-        inputs = features.prepare(Parameters.of(vector), z)
+        inputs = features.prepare(features.Straightened.of(vector), z)
         return jnp.stack([model.power(weights, field, k, inputs) for field in FIELDS])
 
     requests = development_requests()

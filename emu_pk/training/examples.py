@@ -66,8 +66,8 @@ def _lagrange(grid: Array, points: Array, order: int = 8) -> Array:
 def with_rounded_masses(p: Parameters) -> Parameters:
     """A state's effect goes as its mass squared below 1 meV, so the slope at exactly 0 is nil.
 
-    That would make a Fisher matrix singular. Raising such masses gives the slope of the first few
-    meV instead, and moves the spectrum by about 0.01 % at most.
+    That would make a Fisher matrix singular. Raising such masses gives it a slope, and moves the
+    spectrum by about 0.01 % at most.
     """
     m1, m2, m3 = (
         jnp.sqrt(m * m + 2 * _ROUNDING_MASS * jnp.abs(m) * jnp.exp(-m / _ROUNDING_MASS))

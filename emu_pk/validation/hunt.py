@@ -58,8 +58,8 @@ def hunt(
             store.record_failure(request, str(failure))
             print(f"CLASS failed on {p}: {failure}", flush=True)
             return
-        if not error <= max(errors.values(), default=0):
-            print(f"{error:.3f} % at {request.params}", flush=True)
+        if request.params not in errors:
+            print(f"{error:.3f} %  {list(request.params)}", flush=True)
         errors[request.params] = error
         target(error)
 

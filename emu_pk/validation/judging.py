@@ -32,11 +32,9 @@ def _answered(scores: Sequence[Score]) -> tuple[list[int], list[Error]]:
 def describe(subject: Subject, claim: Claim, score: Score, limit: float) -> str:
     assert isinstance(score.error, Error)
     value, k = score.error
-    where = [f"z = {claim.z:g}"] * (claim.z is not None) + ([f"k = {k:.5g} h/Mpc"] if k else [])
-    lines = [
-        f"  cosmology: {score.params}",
-        f"  its error: {value:.4g} % (limit {limit:g} %){', at ' * bool(where)}{', '.join(where)}",
-    ]
+    lines = [f"  cosmology: {score.params}", f"  its error: {value:.4g} % (limit {limit:g} %)"]
+    if claim.z is not None:
+        lines[-1] += f" at z = {claim.z:g}, worst at k = {k:.5g} h/Mpc"
     if k:
         lines.append(
             f"  reproduce: {subject.reproduction(claim.field, k, claim.z or 0, score.params)}"

@@ -41,7 +41,8 @@ def spectrum_error(metric: str, k: Array, ratio: Array) -> Error:
 
 
 def derivative_error(k: Array, derivative: Array, reference: Array) -> Error:
-    departure = derivative / reference - 1
+    # A difference of CLASS can round to exactly zero, on scales where a parameter does nothing.
+    departure = (derivative - reference) / np.maximum(np.abs(reference), 1e-30)
     return largest(k, departure)._replace(value=100 * float(np.median(np.abs(departure))))
 
 

@@ -58,18 +58,17 @@ def _kernels() -> dict[str, Array]:
 
 class _Integrals:
     def __init__(self, solve: Solve, field: str) -> None:
-        self.solve, self.ln_power = solve, np.log(solve.field(field))
+        self.solve = solve
+        # The solve's redshifts cluster tightly around each of `_Z`.
+        self.row = make_interp_spline(solve.z, np.log(solve.field(field)), 5)
         self.nodes = within(solve.k, MAIN_BAND)
         self.dimensionless = cache(self._dimensionless)
-
-    def row(self, z: float) -> Array:
-        return self.ln_power[np.abs(self.solve.z - z).argmin()]
 
     def _dimensionless(self, z: float) -> Array:
         """Through the nodes, and on as a power law; nothing below the first mode."""
         ln_k = np.log(self.solve.k)
         apart = np.diff(ln_k, prepend=-np.inf) > 5e-3  # a spline through close nodes rings
-        spline = make_interp_spline(ln_k[apart], self.row(z)[apart], 5)
+        spline = make_interp_spline(ln_k[apart], self.row(z)[apart], 3)
         inside = np.clip(_LN_K, ln_k[0], ln_k[-1])
         ln_power = spline(inside) + spline(ln_k[-1], 1) * (_LN_K - inside)
         return np.where(ln_k[0] > _LN_K, 0, np.exp(ln_power + 3 * _LN_K)) / (2 * np.pi**2)

@@ -170,10 +170,10 @@ class Scorer:
         return score_each(catalogue.derivative_cosmologies(claim.sample), error_of)
 
     def truncation_scores(self, claim: Claim) -> list[Score]:
-        """Derivatives with the shortened neutrino hierarchy against those with the full one."""
+        """Derivatives with the shortened neutrino hierarchy against the full one's, at the worst k."""
         p = catalogue.derivative_cosmologies(claim.sample)[catalogue.TRUNCATION_INDEX]
         short, full = (
             self._reference_derivatives(claim.sample, p, claim.field, claim.z, level)[0]
             for level in ("difference", "converged")
         )
-        return [Score(p, metrics.derivative_error(differences.WAVENUMBERS, short, full))]
+        return [Score(p, metrics.largest(differences.WAVENUMBERS, short / full - 1))]

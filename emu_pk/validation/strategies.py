@@ -11,9 +11,9 @@ from emu_pk.reference.regions import PRIMORDIAL
 
 
 def _across(bounds: Range, *special: float) -> st.SearchStrategy[float]:
-    """Whole millionths of the range, since hypothesis's floats crowd around zero."""
+    """Steps along the range, since hypothesis's floats and large integers crowd around zero."""
     low, high = bounds
-    even = st.integers(0, 10**6).map(lambda n: round(low + (high - low) * n / 10**6, 8))
+    even = st.integers(0, 97).map(lambda n: round(low + (high - low) * n / 97, 8))
     return even | st.sampled_from([low, high, *special])
 
 
