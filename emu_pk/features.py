@@ -46,7 +46,7 @@ class Straightened(Parameters):
     """Masses under 2 meV are raised a little, so that P_m today leaves zero mass in a line.
 
     The networks follow CLASS, where it starts almost flat and then bends. Straightened, the slope
-    at zero is the one that a forecast finds with any step of a few meV.
+    at zero is near the one that a forecast finds with a step of a few meV.
     """
 
     @cached_property
