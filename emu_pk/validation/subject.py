@@ -74,7 +74,9 @@ class Subject:
             if not hasattr(self.emulator, name):
                 raise NotCovered(f"it has no {name}")
             for axis, values in (("k", k), ("z", z)):
-                if not np.all(within(values, getattr(self.emulator, f"{axis}_range", _EVERYWHERE))):
+                if not np.all(
+                    within(np.asarray(values), getattr(self.emulator, f"{axis}_range", _EVERYWHERE))
+                ):
                     raise NotCovered(f"outside its {axis}_range")
             if not self.contains(p):
                 raise NotCovered("outside its domain")
