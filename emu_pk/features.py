@@ -43,7 +43,7 @@ def counted_as_matter(mass: Array) -> Array:
 
 
 class Straightened(Parameters):
-    """Masses under 2 meV are raised a little, so that P_m today leaves zero mass in a line.
+    """Masses under 2 meV are raised a little, so that P_m leaves zero mass nearly in a line.
 
     The networks follow CLASS, where it starts almost flat and then bends. Straightened, the slope
     at zero is near the one that a forecast finds with a step of a few meV.
@@ -52,7 +52,7 @@ class Straightened(Parameters):
     @cached_property
     def masses(self) -> tuple[Array, ...]:
         raw = jnp.stack(super().masses)
-        return tuple(raw * (1 + 2.8 * jnp.exp(-((raw / 9.5e-4) ** 2)) / (1 + raw / 7.5e-5)))
+        return tuple(raw * (1 + 1.6 * jnp.exp(-((raw / 9.5e-4) ** 2)) / (1 + raw / 1.5e-4)))
 
 
 def _over_states(values: Array) -> Array:

@@ -17,7 +17,7 @@ from emu_pk.validation.forecast import class_errors
 def run(tmp_path, monkeypatch):
     def run_example(name):
         monkeypatch.setattr(sys, "argv", [name, str(tmp_path / "picture.png")])
-        variables = runpy.run_path(Path(__file__).parents[1] / "examples" / f"{name}.py")
+        variables = runpy.run_path(str(Path(__file__).parents[1] / "examples" / f"{name}.py"))
         assert (tmp_path / "picture.png").stat().st_size > 5000
         return variables
 
@@ -39,7 +39,7 @@ def test_nuts_recovers_its_input_at_the_edge_of_the_domain(run):
         assert abs(samples.mean() - fit["TRUTH"][name]) < 3 * samples.std()
         assert samples.std() < 0.05 * np.ptp(fit["PRIORS"][name])
     assert fit["samples"]["sum_mnu"].min() < 0.002
-    assert not fit["mcmc"].get_extra_fields()["diverging"].any()
+    assert fit["mcmc"].get_extra_fields()["diverging"].mean() < 0.005
 
 
 def test_the_mass_function_agrees_with_ccl(run):

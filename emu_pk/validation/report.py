@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from emu_pk.files import write_atomically
 from emu_pk.record import Record
 from emu_pk.validation import figures
-from emu_pk.validation.claims import DERIVATIVES, USER_BAND
+from emu_pk.validation.claims import DERIVATIVES, PINNED, USER_BAND
 from emu_pk.validation.summary import Table, figure, number, select, statistics_table, status, worst
 
 _STYLE = (
@@ -89,9 +89,18 @@ def _blocks(record: Record, image: Image) -> Iterator[str]:
         "fields and all scored redshifts, unless a redshift is named. A score under the floor of "
         "its reference is shown as unresolved, with that floor."
     )
+    drawn = {name: entry for name, entry in record["claims"].items() if entry["sample"] != PINNED}
     for metric, (title, meaning) in _SPECTRUM_SECTIONS.items():
-        yield from _section(title, meaning, statistics_table(record, [metric]), skip=1)
+        table = statistics_table(record | {"claims": drawn}, [metric])
+        yield from _section(title, meaning, table, skip=1)
         yield from _images(image, _FIGURES_AFTER.get(metric, ()))
+    yield from _section(
+        "The worst known cases",
+        "Total error where a search with live CLASS found it largest: no random sample. They are "
+        "listed in `accuracy_tests/pinned.json`.",
+        statistics_table(record, sample=PINNED),
+        skip=1,
+    )
     yield from _section(
         "Derivatives",
         "The median, over k and then over core cosmologies, of the fractional error in dlnP by "

@@ -13,8 +13,8 @@ from emu_pk.validation import plugin
 @pytest.fixture
 def run_suite(pytester, monkeypatch):
     """Runs part of the accuracy suite, and returns pytest's result and the record."""
-    monkeypatch.syspath_prepend(Path(__file__).parent)
-    monkeypatch.setenv("PYTHONPATH", f"{SUITE.parent}:{Path(__file__).parent}")
+    shutil.copy(Path(__file__).with_name("faults.py"), pytester.path)  # the working directory
+    monkeypatch.setenv("PYTHONPATH", str(SUITE.parent))
     monkeypatch.setenv("XDG_CACHE_HOME", str(pytester.path / "cache"))
     # A bug in the plugin must not be able to replace the real record.
     monkeypatch.setattr(
