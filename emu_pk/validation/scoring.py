@@ -170,7 +170,7 @@ class Scorer:
         return score_each(catalogue.derivative_cosmologies(claim.sample), error_of)
 
     def truncation_scores(self, claim: Claim) -> list[Score]:
-        """Derivatives with the shortened neutrino hierarchy against the full one's, at the worst k."""
+        """Derivatives with the short neutrino hierarchy against the full one's, at the worst k."""
         p = catalogue.derivative_cosmologies(claim.sample)[catalogue.TRUNCATION_INDEX]
         short, full = (
             self._reference_derivatives(claim.sample, p, claim.field, claim.z, level)[0]

@@ -99,6 +99,6 @@ def terminal_summary(record: Record) -> list[str]:
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in (headings, *rows)]
     return [
         *lines,
-        "Each figure is the worst over fields and redshifts; derivatives at z = 0 unless they failed.",
+        "Each is the worst over fields and redshifts; derivatives at z = 0 unless they failed.",
         status(record),
     ]
