@@ -1,5 +1,6 @@
 """Where the emulator is valid: two boxes, `CORE` and `WIDE`, and the conditions on them."""
 
+import math
 from collections.abc import Mapping
 from functools import reduce
 from operator import and_
@@ -7,7 +8,7 @@ from types import ModuleType
 
 import numpy as np
 
-from emu_pk.background import ONE_MOMENTUM, Background
+from emu_pk.background import OMEGA_PER_EV, ONE_MOMENTUM, Background
 from emu_pk.parameters import Array, Parameters
 
 Range = tuple[float, float]
@@ -32,6 +33,7 @@ _ROUNDING = 3e-6
 # The guard runs on every call, so it uses the cheap neutrino density. These cover its error.
 _EARLY_FRACTION_SLACK = 1.005
 _DENSITY_SLACK = 1e-6
+_BOUNCE_SCALE_FACTORS = (0.6, 0.63, 0.66, 0.69, 0.72, 0.76)  # where H^2 is least, if it nears 0
 
 
 def within(value: Array, bounds: Range) -> Array:
@@ -63,6 +65,18 @@ def dark_energy_suits_wide(p: Parameters, xp: ModuleType = np) -> tuple[Array, A
     return today >= -_DENSITY_SLACK, early <= MAX_EARLY_FRACTION * _EARLY_FRACTION_SLACK
 
 
+def has_big_bang(p: Parameters, xp: ModuleType = np) -> Array:
+    """False where H^2 turns negative in the past, as in a closed, light, very phantom universe."""
+    matter, curvature = p.omega_b + p.omega_cdm + OMEGA_PER_EV * p.sum_mnu, p.Omega_k * p.h**2
+    dark_energy = p.h**2 - curvature - matter
+
+    def expands(a: float) -> Array:
+        dilution = xp.exp(-3 * ((p.w0 + p.wa) * math.log(a) + p.wa * (1 - a)))
+        return matter + curvature * a + dark_energy * dilution > 0
+
+    return reduce(and_, map(expands, _BOUNCE_SCALE_FACTORS))
+
+
 def _meets_shared_conditions(p: Parameters, xp: ModuleType) -> Array:
     finite = xp.isfinite(p.n_s) & xp.isfinite(p.ln10A_s)
     return finite & fractions_are_valid(p) & (p.w0 + p.wa < 0)
@@ -74,7 +88,8 @@ def in_core(p: Parameters, xp: ModuleType = np) -> Array:
 
 def in_wide(p: Parameters, xp: ModuleType = np) -> Array:
     not_negative, small_early = dark_energy_suits_wide(p, xp)
-    return in_box(p, WIDE) & _meets_shared_conditions(p, xp) & not_negative & small_early
+    physical = not_negative & small_early & has_big_bang(p, xp)
+    return in_box(p, WIDE) & _meets_shared_conditions(p, xp) & physical
 
 
 def contains(p: Parameters, xp: ModuleType = np) -> Array:

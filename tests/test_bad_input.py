@@ -19,6 +19,18 @@ OUTSIDE = [
     ({"nu_r1": 0.7, "nu_r2": 0.7}, "nu_r1 = 0.7 and nu_r2 = 0.7"),
     ({"h": 0.52, "omega_cdm": 0.3}, "is negative.*h = 0.52 is outside 0.55 to 0.85"),
     ({"w0": 0.5, "wa": -0.6}, "of the total at z = 1000"),
+    (
+        {
+            "omega_b": 0.017,
+            "sum_mnu": 0,
+            "omega_cdm": 0.05,
+            "h": 0.9,
+            "w0": -3,
+            "wa": -3,
+            "Omega_k": -0.15,
+        },
+        "no big bang",
+    ),
     ({"h": 0.0}, "h = 0 is outside"),
 ]
 

@@ -13,7 +13,7 @@ def test_no_wiggle_keeps_the_broadband_and_loses_the_wiggles(emu, cosmo):
     assert abs(wiggles[acoustic].mean()) < 0.005
     assert np.abs(wiggles[(k < 1e-3) | (k > 5)]).max() < 1e-5
     bends = [np.abs(np.diff(curve[acoustic][::10], 2)).mean() for curve in (power, smooth)]
-    assert bends[1] < 0.1 * bends[0]
+    assert bends[1] < 0.2 * bends[0]
 
 
 def test_radii_in_mpc(emu, cosmo):

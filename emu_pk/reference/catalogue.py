@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from emu_pk.background import Background
 from emu_pk.parameters import NAMES, Parameters
 from emu_pk.reference import differences
 from emu_pk.reference.held_out import DESIGNS, cosmologies, spectrum_request, spectrum_requests
@@ -25,6 +26,8 @@ ZERO_MASS = "sum_mnu_at_0"
 TRUNCATION_PARAMETERS = ("sum_mnu", "omega_cdm")
 TRUNCATION_INDEX = 3  # in the derivative design: equal masses of 0.44 eV in all
 PINNED_FILE = SUITE / "pinned.json"
+# The samples of what a search has found, each with a limit of its own. None is a random design.
+PINNED = ("pinned", "pinned_dark_energy_era", "pinned_near_bounce")
 FORECAST_FIDUCIAL = Parameters(0.02237, 0.12, 0.6736, 0.9649, 3.044, 0.06, nu_r1=0.0, nu_r2=0.0)
 FORECAST_K = np.linspace(0.012, 0.244, 30)
 FORECAST_Z = np.array([0.6, 1.0, 1.4, 1.8])
@@ -79,6 +82,15 @@ def _forecast_requests() -> list[Request]:
         for offset in differences.parameter_stencil(FORECAST_FIDUCIAL, name).offsets
     ]
     return [forecast_request(p) for p in (FORECAST_FIDUCIAL, *moved)]
+
+
+def weakness(p: Parameters) -> str:
+    """The sample in `PINNED` that a find belongs to."""
+    background, a = Background(p), np.linspace(0.3, 1, 50)
+    if background.dark_energy_fraction(1 / 6) > 0.9:
+        return "pinned_dark_energy_era"
+    slowest = np.min(background.total(a) / (a**2 * p.h) ** 2)  # (H / H0)^2
+    return "pinned_near_bounce" if slowest < 0.36 else "pinned"
 
 
 def pinned_requests() -> list[Request]:

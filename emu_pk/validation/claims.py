@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from emu_pk.domain import Range
 from emu_pk.parameters import FIELDS
 from emu_pk.reference import differences
-from emu_pk.reference.catalogue import SUITE, TRUNCATION_PARAMETERS, ZERO_MASS
+from emu_pk.reference.catalogue import PINNED, SUITE, TRUNCATION_PARAMETERS, ZERO_MASS
 from emu_pk.reference.held_out import REDSHIFTS
 from emu_pk.reference.regions import REGIONS
 from emu_pk.validation.metrics import BANDS, QUANTILES
@@ -16,7 +16,6 @@ from emu_pk.validation.metrics import BANDS, QUANTILES
 LIMITS_FILE = SUITE / "limits.toml"
 USER = "user"  # the sample from --cosmologies
 USER_BAND = "band"  # the metric from --k-range
-PINNED = "pinned"  # the worst that a search has found; no random design
 REGION_METRICS = ("amplitude", "shape", "total", "acoustic", "horizon")
 EXACT = ("ln10A_s", "n_s")
 DERIVATIVES = (*differences.DIFFERENCED, ZERO_MASS, "z", *EXACT)
@@ -69,7 +68,7 @@ def declared_claims() -> tuple[Claim, ...]:
     return (
         *_claims(REGION_METRICS, REGIONS, FIELDS, REDSHIFTS),
         *_claims(["tail"], ["core"], FIELDS, REDSHIFTS),
-        *_claims(["total"], [PINNED], FIELDS, REDSHIFTS, ["max"]),
+        *_claims(["total"], PINNED, FIELDS, REDSHIFTS, ["max"]),
         *_claims(["derivative"], DERIVATIVES, FIELDS, differences.REDSHIFTS),
         *_claims(["quantity"], FIELD_QUANTITIES, FIELDS),
         *_claims(["quantity"], BACKGROUND_QUANTITIES),

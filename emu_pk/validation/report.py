@@ -9,8 +9,9 @@ from markdown_it import MarkdownIt
 
 from emu_pk.files import write_atomically
 from emu_pk.record import Record
+from emu_pk.reference.catalogue import PINNED
 from emu_pk.validation import figures
-from emu_pk.validation.claims import DERIVATIVES, PINNED, USER_BAND
+from emu_pk.validation.claims import DERIVATIVES, USER_BAND
 from emu_pk.validation.summary import Table, figure, number, select, statistics_table, status, worst
 
 _STYLE = (
@@ -89,7 +90,10 @@ def _blocks(record: Record, image: Image) -> Iterator[str]:
         "fields and all scored redshifts, unless a redshift is named. A score under the floor of "
         "its reference is shown as unresolved, with that floor."
     )
-    drawn = {name: entry for name, entry in record["claims"].items() if entry["sample"] != PINNED}
+    drawn = {
+        name: entry for name, entry in record["claims"].items() if entry["sample"] not in PINNED
+    }
+    found = {name: entry for name, entry in record["claims"].items() if name not in drawn}
     for metric, (title, meaning) in _SPECTRUM_SECTIONS.items():
         table = statistics_table(record | {"claims": drawn}, [metric])
         yield from _section(title, meaning, table, skip=1)
@@ -97,8 +101,9 @@ def _blocks(record: Record, image: Image) -> Iterator[str]:
     yield from _section(
         "The worst known cases",
         "Total error where a search with live CLASS found it largest: no random sample. They are "
-        "listed in `accuracy_tests/pinned.json`.",
-        statistics_table(record, sample=PINNED),
+        "listed in `accuracy_tests/pinned.json`, by the weakness "
+        "that they show.",
+        statistics_table(record | {"claims": found}),
         skip=1,
     )
     yield from _section(

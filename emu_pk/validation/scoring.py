@@ -14,7 +14,7 @@ from emu_pk.reference.held_out import DESIGNS, REDSHIFTS, spectrum_requests
 from emu_pk.reference.request import Request
 from emu_pk.reference.solver import Solve
 from emu_pk.validation import metrics
-from emu_pk.validation.claims import EXACT, PINNED, USER, USER_BAND, Claim
+from emu_pk.validation.claims import EXACT, USER, USER_BAND, Claim
 from emu_pk.validation.metrics import BANDS, Error
 from emu_pk.validation.subject import NotCovered, Subject
 
@@ -46,7 +46,9 @@ def design_of(metric: str, sample: str, band: Range | None = None) -> str:
 
 @cache
 def design_requests(design: str) -> list[Request]:
-    return catalogue.pinned_requests() if design == PINNED else spectrum_requests(DESIGNS[design])
+    if design in catalogue.PINNED:
+        return [r for r in catalogue.pinned_requests() if catalogue.weakness(r.params) == design]
+    return spectrum_requests(DESIGNS[design])
 
 
 def _nodes_in(solve: Solve, band: Range) -> Array:
