@@ -1,6 +1,5 @@
 """Fitting one network to the teacher's examples."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -81,26 +80,32 @@ def _advance(state: Any, table: Table, first_step: Array, schedule: Schedule) ->
         return (network, [optimiser.refreshed() for optimiser in optimisers]), losses.mean()
 
 
-def _standardised(table: Table) -> tuple[Table, Callable[[Network], Network]]:
-    """The table with inputs of unit spread, and the way back for a network fitted to it."""
+def _rescaled(network: Network, mean: Array, spread: Array) -> Network:
+    """The network that gives at x what this one gives at (x - mean) / spread."""
+    first, *rest = jax.device_get(network.hidden)
+    matrix = first[:-1] / spread[:, None]
+    first = np.float32(np.vstack([matrix, first[-1] - mean @ matrix]))
+    return Network((first, *rest), np.asarray(network.output))
+
+
+def _standardised(table: Table) -> tuple[Table, Array, Array]:
+    """The table with inputs of zero mean and unit spread, and the mean and spread that they had."""
     mean, spread = (f(table.inputs, axis=0, dtype=float) for f in (np.mean, np.std))
     scaled = table._replace(inputs=np.float32((table.inputs - mean) / spread))
     if table.input_slopes is not None:
         scaled = scaled._replace(input_slopes=np.float32(table.input_slopes / spread))
-
-    def restore(network: Network) -> Network:
-        first, *rest = jax.device_get(network.hidden)
-        matrix = first[:-1] / spread[:, None]
-        first = np.float32(np.vstack([matrix, first[-1] - mean @ matrix]))
-        return Network((first, *rest), np.asarray(network.output))
-
-    return scaled, restore
+    return scaled, mean, spread
 
 
-def distil(table: Table, schedule: Schedule, seed: int, progress: Progress) -> Network:
-    table, restore = _standardised(table)
+def distil(
+    table: Table, schedule: Schedule, seed: int, progress: Progress, start: Network | None = None
+) -> Network:
+    table, mean, spread = _standardised(table)
     order = np.random.default_rng(seed).permutation(len(table.inputs))
-    network = _initial(table, schedule.widths, seed)
+    if start is None:
+        network = _initial(table, schedule.widths, seed)
+    else:
+        network = _rescaled(start, -mean / spread, 1 / spread)
     fresh = (0, (network, [Soap.start(jnp.asarray(matrix)) for matrix in jax.tree.leaves(network)]))
     step, state = progress.load(fresh) or fresh
     table = jax.tree.map(lambda values: jnp.asarray(values[order]), table)
@@ -111,4 +116,4 @@ def distil(table: Table, schedule: Schedule, seed: int, progress: Progress) -> N
             bar.update(_STEPS_PER_REFRESH)
             if bar.n % _STEPS_PER_CHECKPOINT == 0:
                 progress.save((bar.n, state))
-    return restore(state[0])
+    return _rescaled(state[0], mean, spread)

@@ -8,9 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from emu_pk import features, model, splines
-from emu_pk.background import acoustic_scale
-from emu_pk.domain import K_RANGE, Z_RANGE
-from emu_pk.parameters import Array, Parameters
+from emu_pk.background import Background, acoustic_scale
+from emu_pk.domain import CORE, K_RANGE, WIDE, Z_RANGE, contains, in_core
+from emu_pk.parameters import NAMES, Array, Parameters
 from emu_pk.reference.training_design import REDSHIFTS, draw
 from emu_pk.training.approximate import LN_A, approximate
 from emu_pk.training.teacher import Teacher, in_batches, spline_matrix
@@ -133,8 +133,26 @@ def label(teacher: Teacher, rows: Array, z: Array) -> Examples:
     return Examples(rows, z, *answers)
 
 
-def make_examples(teacher: Teacher, count: int, seed: int) -> Examples:
-    rows = _draw_cosmologies(count, seed)
+def _draw_corners(count: int, seed: int) -> Array:
+    """Walls and vertices, where a network would otherwise extrapolate."""
+    rows, rng = _draw_cosmologies(3 * count, seed), np.random.default_rng((seed, 1))
+    core, chance = in_core(Parameters.of(rows)), rng.choice([0.5, 0.8, 0.95], len(rows))
+    for name in CORE:
+        low, high = np.where(core[:, None], CORE[name], WIDE[name]).T
+        inset = (high - low) * 0.03 * rng.random(len(rows)) ** 3
+        wall = np.where(rng.random(len(rows)) < 0.5, low + inset, high - inset)
+        column = rows[:, NAMES.index(name)]
+        column[:] = np.where(rng.random(len(rows)) < chance, wall, column)
+    p, a = Parameters.of(rows), np.linspace(0.3, 1, 30)[:, None]
+    # The teacher is no guide where dark energy rules at z = 5, or the expansion nearly stops.
+    with np.errstate(all="ignore"):
+        slowest = np.min(Background(p).total(a) / (a**2 * p.h) ** 2, axis=0)
+        tame = (Background(p).dark_energy_fraction(1 / 6) < 0.9) & (slowest > 0.15)
+        return rows[contains(p) & tame][:count]
+
+
+def make_examples(teacher: Teacher, count: int, seed: int, corners: bool = False) -> Examples:
+    rows = (_draw_corners if corners else _draw_cosmologies)(count, seed)
     # Stratified in ln(1 + z), with a few exactly at each end.
     jitter = np.random.default_rng((seed, 0)).random((count, REDSHIFTS_EACH))
     along = np.clip((np.arange(REDSHIFTS_EACH) + jitter) / REDSHIFTS_EACH * 1.1 - 0.07, 0, 1)
