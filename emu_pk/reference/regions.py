@@ -52,6 +52,13 @@ def in_quintessence_corner(p: Parameters) -> Array:
     return p.w0 + p.wa > QUINTESSENCE_FROM
 
 
+def slowest_expansion(p: Parameters) -> Array:
+    """The least (H / H0)^2 so far. It nears 0 beside the universes that have no big bang."""
+    background = Background(p)
+    rates = [background.total(a) / (a**2 * p.h) ** 2 for a in np.linspace(0.3, 1, 36)]
+    return np.min(rates, axis=0)
+
+
 def _outside_corner(p: Parameters) -> Array:
     return np.logical_not(in_quintessence_corner(p))
 

@@ -4,18 +4,19 @@ Massless solves are cheap, and teach everything but the neutrinos. Massive ones 
 masses add. Each comes in bands of k, with fewer cosmologies where the modes cost more.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import qmc
 
 from emu_pk.axes import AcousticAxis
-from emu_pk.background import acoustic_scale
-from emu_pk.domain import CORE, WIDE, Range, dark_energy_today_and_early, in_core
+from emu_pk.background import Background, acoustic_scale
+from emu_pk.domain import CORE, WIDE, Range, dark_energy_today_and_early, has_big_bang, in_core
 from emu_pk.parameters import Array, Parameters
 from emu_pk.reference.inputs import Zone
-from emu_pk.reference.regions import REGIONS
+from emu_pk.reference.regions import REGIONS, slowest_expansion
 from emu_pk.reference.request import Modes, Request
 
 # The primordial spectrum divides out exactly, so every training solve has this one.
@@ -45,18 +46,38 @@ def _in_wide_box(p: Parameters) -> Array:
     return _near_wide(p) & (p.wa > -3.05) & (p.wa < 2.05)
 
 
+def _in_dark_energy_era(p: Parameters) -> Array:
+    return _in_wide_box(p) & (Background(p).dark_energy_fraction(1 / 6) > 0.6)
+
+
+def _near_bounce(p: Parameters) -> Array:
+    return _near_wide(p) & has_big_bang(p) & (slowest_expansion(p) < 0.4)
+
+
+_LIGHT = WIDE | {"omega_cdm": (0.05, 0.08)}
 STRATA = {
     "core": Stratum(CORE, in_core),
     "wide": Stratum(WIDE, _near_wide),
     "survey": Stratum(REGIONS["survey"].box, _near_wide),
     "core_early": Stratum(_by_early_w(CORE, w0=(-0.9, -0.5), early_w=(-0.3, -1e-4)), in_core),
     "wide_early": Stratum(_by_early_w(WIDE, w0=(-2.5, 1.0), early_w=(-0.5, -1e-4)), _in_wide_box),
+    "dark_energy_era": Stratum(
+        _by_early_w(WIDE, w0=(-0.5, 1.0), early_w=(-1.3, -1e-4)), _in_dark_energy_era
+    ),
+    "light_era": Stratum(
+        _by_early_w(_LIGHT, w0=(-0.5, 1.0), early_w=(-1.3, -1e-4)), _in_dark_energy_era
+    ),
+    "light": Stratum(_LIGHT, lambda p: _near_wide(p) & has_big_bang(p)),
+    "near_bounce": Stratum(_LIGHT | {"Omega_k": (-0.15, 0.0), "w0": (-3.0, -1.0)}, _near_bounce),
 }
 # Early dark energy is 2 % of the volume and most of the difficulty.
-_ROTA = (
+BULK = (
     "core", "wide", "core_early", "core", "wide_early", "wide",
     "core", "survey", "core_early", "wide", "core", "wide_early",
 )  # fmt: skip
+# Where there is little matter, or it never rules, the spectrum changes fastest.
+EXTREMES = ("dark_energy_era", "light_era", "light", "light_era", "near_bounce")
+_BULK_PER_EXTREME = 3
 
 
 def _draw_stratum(stratum: Stratum, count: int, seed: tuple[int, ...]) -> Array:
@@ -81,28 +102,28 @@ def _draw_stratum(stratum: Stratum, count: int, seed: tuple[int, ...]) -> Array:
     return rows[:count]
 
 
-def draw(count: int, seed: int) -> Array:
-    """The first `count` rows of a sequence that visits the strata in turn."""
-    rota = np.resize(_ROTA, count)
+def draw(count: int, seed: int, strata: Sequence[str]) -> Array:
+    """The first `count` rows of a sequence that visits `strata` in turn."""
+    rota = np.resize(strata, count)
     rows = np.empty((count, 11))
     for number, (name, stratum) in enumerate(STRATA.items()):
         rows[rota == name] = _draw_stratum(stratum, int(np.sum(rota == name)), (seed, number))
     return rows
 
 
-def _massless(count: int) -> list[Parameters]:
-    return [Parameters(*row)._replace(sum_mnu=0.0) for row in draw(count, seed=1001).tolist()]
+def _massless(count: int, strata: Sequence[str]) -> list[Parameters]:
+    return [Parameters(*row)._replace(sum_mnu=0.0) for row in draw(count, 1001, strata).tolist()]
 
 
 # One hierarchy serves one, two or three equal masses; `None` is three distinct ones, at thrice
-# the cost. The length is prime to the rota's, so every stratum meets every split.
+# the cost. The length is prime to those of the rotas, so every stratum meets every split.
 _EQUAL, _SINGLE, _PAIR = (1 / 3, 1 / 3), (0.0, 0.0), (0.0, 0.5)
 _SPLITS = (_EQUAL, _SINGLE, _PAIR, _EQUAL, _SINGLE, None, _EQUAL)
 
 
-def _massive(count: int) -> list[Parameters]:
+def _massive(count: int, strata: Sequence[str]) -> list[Parameters]:
     cosmologies = []
-    for index, row in enumerate(draw(count, seed=1002).tolist()):
+    for index, row in enumerate(draw(count, 1002, strata).tolist()):
         p = Parameters(*row)
         nu_r1, nu_r2 = _SPLITS[index % len(_SPLITS)] or (p.nu_r1, p.nu_r2)
         # Crowd towards light states, where the response bends most and the data point.
@@ -118,9 +139,16 @@ class Band(NamedTuple):
 
 
 class Family(NamedTuple):
-    cosmologies: Callable[[int], list[Parameters]]
+    sequence: Callable[[int, Sequence[str]], list[Parameters]]
     axis: AcousticAxis
     bands: tuple[Band, ...]
+
+    def cosmologies(self, count: int) -> list[Parameters]:
+        """The bulk and the extremes, interleaved. Taking the masses out can remove a big bang."""
+        bulk = iter(self.sequence(count, BULK))
+        extremes = filter(has_big_bang, self.sequence(count, EXTREMES))
+        turns = [bulk] * _BULK_PER_EXTREME + [extremes]
+        return [next(turn) for turn in islice(cycle(turns), count)]
 
     def requests(self, band: Band) -> list[Request]:
         return [
@@ -135,18 +163,18 @@ def _wavenumbers(u: Array, p: Parameters) -> list[float]:
 
 
 def _family(
-    cosmologies: Callable[[int], list[Parameters]],
+    sequence: Callable[[int, Sequence[str]], list[Parameters]],
     axis: AcousticAxis,
     counts: tuple[int, int, int],
 ) -> Family:
     u = np.array([float(f"{node:.6g}") for node in axis.nodes(0.004, 50000.0)])
     zones: tuple[Zone, ...] = ("acoustic", "small", "tail")
     pieces = np.split(u, np.searchsorted(u, [45.0, 1000.0]))
-    return Family(cosmologies, axis, tuple(map(Band, zones, pieces, counts)))
+    return Family(sequence, axis, tuple(map(Band, zones, pieces, counts)))
 
 
-MASSLESS = _family(_massless, AcousticAxis(1.7, 1.8, 1.1, 70.0), (1536, 360, 264))
-MASSIVE = _family(_massive, AcousticAxis(1.0, 1.4, 0.75, 45.0), (756, 180, 66))
+MASSLESS = _family(_massless, AcousticAxis(1.7, 1.8, 1.1, 70.0), (2048, 480, 352))
+MASSIVE = _family(_massive, AcousticAxis(1.0, 1.4, 0.75, 45.0), (1008, 240, 88))
 
 
 def training_requests() -> list[Request]:
