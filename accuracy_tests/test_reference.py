@@ -36,14 +36,10 @@ def test_store_matches_installed_class(claim, scorer, judge):
 
 
 @pytest.mark.claims("separation")
-def test_no_held_out_cosmology_is_near_the_training_data(claim, scorer, judge):
+def test_no_held_out_cosmology_is_near_the_training_data(claim, judge):
     """A cosmology scores 100 if it has a neighbour among those that trained or guided the model."""
-    counts = scorer.subject.identity()["provenance"]["cosmologies"]
-    seen = [
-        *training_design.MASSLESS.cosmologies(counts["massless"]),
-        *training_design.MASSIVE.cosmologies(counts["massive"]),
-        *(request.params for request in development_requests()),
-    ]
+    requests = training_design.training_requests() + development_requests()
+    seen = [request.params for request in requests]
 
     def scaled(points):
         return np.array(points)[..., [NAMES.index(name) for name in WIDE]] / np.ptp(

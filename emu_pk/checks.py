@@ -49,10 +49,11 @@ def _box_problems(p: Parameters) -> Iterator[str]:
 def _dark_energy_problems(p: Parameters) -> Iterator[str]:
     """For a point in the wide box, but not in the core one."""
     not_negative, small_early = domain.dark_energy_suits_wide(p, math)
-    if not_negative and not domain.has_big_bang(p, math):
+    if not_negative and not domain.keeps_expanding(p, math):
         yield (
-            f"With Omega_k = {p.Omega_k:.7g}, w0 = {p.w0:.7g} and so little matter, H^2 is "
-            "negative in the past: this universe has no big bang, and CLASS has no spectrum for it."
+            f"With Omega_k = {p.Omega_k:.7g}, w0 = {p.w0:.7g} and so little matter, H falls below "
+            f"{domain.MIN_EXPANSION:g} H0 in the past. The expansion stalls, or there is no big "
+            "bang at all, and CLASS has no spectrum for such a universe."
         )
     if not_negative and small_early:
         return

@@ -27,13 +27,14 @@ CORE: dict[str, Range] = {
 WIDE: dict[str, Range] = CORE | {"h": (0.50, 0.90), "w0": (-3.0, 1.0), "wa": (-3.0, 2.0)}
 EARLY_REDSHIFT = 1000.0
 MAX_EARLY_FRACTION = 0.10
+MIN_EXPANSION = 0.2  # H / H0
 
 # A bound stays inside when it is rounded to float32, or is the end of a float32 `logspace`.
 _ROUNDING = 3e-6
 # The guard runs on every call, so it uses the cheap neutrino density. These cover its error.
 _EARLY_FRACTION_SLACK = 1.005
 _DENSITY_SLACK = 1e-6
-_BOUNCE_SCALE_FACTORS = (0.6, 0.63, 0.66, 0.69, 0.72, 0.76)  # where H^2 is least, if it nears 0
+_STALL_SCALE_FACTORS = (0.6, 0.63, 0.66)  # where H is least, if it nears `MIN_EXPANSION`
 
 
 def within(value: Array, bounds: Range) -> Array:
@@ -65,16 +66,19 @@ def dark_energy_suits_wide(p: Parameters, xp: ModuleType = np) -> tuple[Array, A
     return today >= -_DENSITY_SLACK, early <= MAX_EARLY_FRACTION * _EARLY_FRACTION_SLACK
 
 
-def has_big_bang(p: Parameters, xp: ModuleType = np) -> Array:
-    """False where H^2 turns negative in the past, as in a closed, light, very phantom universe."""
+def keeps_expanding(p: Parameters, xp: ModuleType = np) -> Array:
+    """False where the expansion stalls or reverses, as in a closed, light, very phantom universe.
+
+    CLASS can solve none of those, and the growth diverges as H nears 0.
+    """
     matter, curvature = p.omega_b + p.omega_cdm + OMEGA_PER_EV * p.sum_mnu, p.Omega_k * p.h**2
     dark_energy = p.h**2 - curvature - matter
 
     def expands(a: float) -> Array:
         dilution = xp.exp(-3 * ((p.w0 + p.wa) * math.log(a) + p.wa * (1 - a)))
-        return matter + curvature * a + dark_energy * dilution > 0
+        return matter + curvature * a + dark_energy * dilution > MIN_EXPANSION**2 * a**3 * p.h**2
 
-    return reduce(and_, map(expands, _BOUNCE_SCALE_FACTORS))
+    return reduce(and_, map(expands, _STALL_SCALE_FACTORS))
 
 
 def _meets_shared_conditions(p: Parameters, xp: ModuleType) -> Array:
@@ -88,7 +92,7 @@ def in_core(p: Parameters, xp: ModuleType = np) -> Array:
 
 def in_wide(p: Parameters, xp: ModuleType = np) -> Array:
     not_negative, small_early = dark_energy_suits_wide(p, xp)
-    physical = not_negative & small_early & has_big_bang(p, xp)
+    physical = not_negative & small_early & keeps_expanding(p, xp)
     return in_box(p, WIDE) & _meets_shared_conditions(p, xp) & physical
 
 

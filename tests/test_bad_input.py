@@ -31,6 +31,11 @@ OUTSIDE = [
         },
         "no big bang",
     ),
+    (
+        {"omega_b": 0.017, "sum_mnu": 0, "omega_cdm": 0.05, "h": 0.87, "w0": -2.85, "wa": -2.55}
+        | {"Omega_k": -0.147},
+        "H falls below 0.2 H0",
+    ),
     ({"h": 0.0}, "h = 0 is outside"),
 ]
 

@@ -10,6 +10,7 @@ from emu_pk.background import Background
 from emu_pk.parameters import NAMES, Parameters
 from emu_pk.reference import differences
 from emu_pk.reference.held_out import DESIGNS, cosmologies, spectrum_request, spectrum_requests
+from emu_pk.reference.regions import slowest_expansion
 from emu_pk.reference.request import Modes, Request
 
 _PACKAGE = Path(__file__).parents[1]
@@ -86,11 +87,9 @@ def _forecast_requests() -> list[Request]:
 
 def weakness(p: Parameters) -> str:
     """The sample in `PINNED` that a find belongs to."""
-    background, a = Background(p), np.linspace(0.3, 1, 50)
-    if background.dark_energy_fraction(1 / 6) > 0.9:
+    if Background(p).dark_energy_fraction(1 / 6) > 0.9:
         return "pinned_dark_energy_era"
-    slowest = np.min(background.total(a) / (a**2 * p.h) ** 2)  # (H / H0)^2
-    return "pinned_near_bounce" if slowest < 0.36 else "pinned"
+    return "pinned_near_bounce" if slowest_expansion(p) < 0.36 else "pinned"
 
 
 def pinned_requests() -> list[Request]:

@@ -59,6 +59,14 @@ def slowest_expansion(p: Parameters) -> Array:
     return np.min(rates, axis=0)
 
 
+def is_solvable(p: Parameters) -> Array:
+    """CLASS's closure of the multipoles is singular once light has reached the antipode."""
+    root_a, background = (np.arange(100) + 0.5) / 100, Background(p)
+    with np.errstate(invalid="ignore"):  # NaN if there is no big bang
+        age = np.mean([2 * x / np.sqrt(background.total(x * x)) for x in root_a], axis=0)
+    return -p.Omega_k * (p.h * age) ** 2 < np.pi**2
+
+
 def _outside_corner(p: Parameters) -> Array:
     return np.logical_not(in_quintessence_corner(p))
 

@@ -4,8 +4,8 @@ Massless solves are cheap, and teach everything but the neutrinos. Massive ones 
 masses add. Each comes in bands of k, with fewer cosmologies where the modes cost more.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import cycle, islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import compress, cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +13,10 @@ from scipy.stats import qmc
 
 from emu_pk.axes import AcousticAxis
 from emu_pk.background import Background, acoustic_scale
-from emu_pk.domain import CORE, WIDE, Range, dark_energy_today_and_early, has_big_bang, in_core
+from emu_pk.domain import CORE, WIDE, Range, dark_energy_today_and_early, in_core
 from emu_pk.parameters import Array, Parameters
 from emu_pk.reference.inputs import Zone
-from emu_pk.reference.regions import REGIONS, slowest_expansion
+from emu_pk.reference.regions import REGIONS, is_solvable, slowest_expansion
 from emu_pk.reference.request import Modes, Request
 
 # The primordial spectrum divides out exactly, so every training solve has this one.
@@ -35,6 +35,7 @@ class Stratum(NamedTuple):
 
     box: Mapping[str, Range]  # with "w0+wa" in place of "wa" to reach the early dark energy
     accepts: Callable[[Parameters], Array]
+    pushes: int = 1  # how often its points are moved towards the walls
 
 
 def _by_early_w(box: Mapping[str, Range], **ranges: Range) -> dict[str, Range]:
@@ -50,8 +51,16 @@ def _in_dark_energy_era(p: Parameters) -> Array:
     return _in_wide_box(p) & (Background(p).dark_energy_fraction(1 / 6) > 0.6)
 
 
+def _deep_in_era(p: Parameters) -> Array:
+    return _in_wide_box(p) & (Background(p).dark_energy_fraction(1 / 25) > 0.65)
+
+
+def _has_big_bang(p: Parameters) -> Array:
+    return _near_wide(p) & (slowest_expansion(p) > 0)
+
+
 def _near_bounce(p: Parameters) -> Array:
-    return _near_wide(p) & has_big_bang(p) & (slowest_expansion(p) < 0.4)
+    return _has_big_bang(p) & (slowest_expansion(p) < 0.4)
 
 
 _LIGHT = WIDE | {"omega_cdm": (0.05, 0.08)}
@@ -67,8 +76,14 @@ STRATA = {
     "light_era": Stratum(
         _by_early_w(_LIGHT, w0=(-0.5, 1.0), early_w=(-1.3, -1e-4)), _in_dark_energy_era
     ),
-    "light": Stratum(_LIGHT, lambda p: _near_wide(p) & has_big_bang(p)),
+    "light": Stratum(_LIGHT, _has_big_bang),
     "near_bounce": Stratum(_LIGHT | {"Omega_k": (-0.15, 0.0), "w0": (-3.0, -1.0)}, _near_bounce),
+}
+STRATA |= {
+    "era_walls": Stratum(
+        _by_early_w(_LIGHT, w0=(0.3, 1.0), early_w=(-0.9, -0.15)), _deep_in_era, pushes=4
+    ),
+    "light_walls": STRATA["light"]._replace(pushes=5),
 }
 # Early dark energy is 2 % of the volume and most of the difficulty.
 BULK = (
@@ -77,7 +92,8 @@ BULK = (
 )  # fmt: skip
 # Where there is little matter, or it never rules, the spectrum changes fastest.
 EXTREMES = ("dark_energy_era", "light_era", "light", "light_era", "near_bounce")
-_BULK_PER_EXTREME = 3
+WALLS = ("era_walls", "light_walls")
+_TURNS = (*[BULK, BULK, BULK, EXTREMES] * 2, WALLS)
 
 
 def _draw_stratum(stratum: Stratum, count: int, seed: tuple[int, ...]) -> Array:
@@ -87,8 +103,10 @@ def _draw_stratum(stratum: Stratum, count: int, seed: tuple[int, ...]) -> Array:
     rows = np.empty((0, 11))
     while len(rows) < count:
         unit = (sobol.random(max(sobol.num_generated, 1024)) + shift) % 1
-        # Halfway to Chebyshev spacing, since a fit is weakest at the walls.
-        pushed = (unit + (1 - np.cos(np.pi * unit)) / 2) / 2
+        pushed = unit
+        for _ in range(stratum.pushes):
+            # Halfway to Chebyshev spacing, since a fit is weakest at the walls.
+            pushed = (pushed + (1 - np.cos(np.pi * pushed)) / 2) / 2
         drawn = {
             name: low + (high - low) * column
             for (name, (low, high)), column in zip(stratum.box.items(), pushed.T, strict=False)
@@ -132,6 +150,10 @@ def _massive(count: int, strata: Sequence[str]) -> list[Parameters]:
     return cosmologies
 
 
+def _solvable(cosmologies: list[Parameters]) -> Iterator[Parameters]:
+    return compress(cosmologies, is_solvable(Parameters.of(np.array(cosmologies))))
+
+
 class Band(NamedTuple):
     zone: Zone
     u: Array  # k times the acoustic scale
@@ -144,11 +166,9 @@ class Family(NamedTuple):
     bands: tuple[Band, ...]
 
     def cosmologies(self, count: int) -> list[Parameters]:
-        """The bulk and the extremes, interleaved. Taking the masses out can remove a big bang."""
-        bulk = iter(self.sequence(count, BULK))
-        extremes = filter(has_big_bang, self.sequence(count, EXTREMES))
-        turns = [bulk] * _BULK_PER_EXTREME + [extremes]
-        return [next(turn) for turn in islice(cycle(turns), count)]
+        """The rotas' sequences, interleaved."""
+        sequences = {rota: _solvable(self.sequence(count, rota)) for rota in set(_TURNS)}
+        return [next(sequences[rota]) for rota in islice(cycle(_TURNS), count)]
 
     def requests(self, band: Band) -> list[Request]:
         return [
@@ -173,8 +193,8 @@ def _family(
     return Family(sequence, axis, tuple(map(Band, zones, pieces, counts)))
 
 
-MASSLESS = _family(_massless, AcousticAxis(1.7, 1.8, 1.1, 70.0), (2048, 480, 352))
-MASSIVE = _family(_massive, AcousticAxis(1.0, 1.4, 0.75, 45.0), (1008, 240, 88))
+MASSLESS = _family(_massless, AcousticAxis(1.7, 1.8, 1.1, 70.0), (2304, 540, 396))
+MASSIVE = _family(_massive, AcousticAxis(1.0, 1.4, 0.75, 45.0), (1134, 270, 99))
 
 
 def training_requests() -> list[Request]:

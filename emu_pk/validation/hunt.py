@@ -6,12 +6,13 @@ import json
 import time
 from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, given, seed, settings, target
+from hypothesis import HealthCheck, Phase, assume, given, seed, settings, target
 
 from emu_pk.files import write_atomically
 from emu_pk.parameters import FIELDS, Parameters
 from emu_pk.reference.catalogue import HELD_OUT_SOLVES, PINNED_FILE
 from emu_pk.reference.held_out import REDSHIFTS, spectrum_request
+from emu_pk.reference.regions import is_solvable
 from emu_pk.reference.request import Request
 from emu_pk.reference.solver import Solve, SolveFailed, solve
 from emu_pk.reference.store import Store
@@ -47,6 +48,7 @@ def hunt(
     def probe(p: Parameters) -> None:
         if time.monotonic() > deadline:
             raise _OutOfTime
+        assume(is_solvable(p))
         request = spectrum_request(p._replace(n_s=1.0, ln10A_s=3.0))  # exact, so no use varying
         try:
             error = max(
