@@ -65,8 +65,9 @@ class Background(NamedTuple):
 
     def dark_energy(self, a: Array) -> Array:
         p = self.params
-        today = p.h**2 * (1 - p.Omega_k) - self.matter_and_radiation(1.0)
-        return today * self.xp.exp((1 - 3 * (p.w0 + p.wa)) * self.xp.log(a) - 3 * p.wa * (1 - a))
+        ratio_today = (p.h**2 * (1 - p.Omega_k) - self.matter_and_radiation(1.0)) / self.cold(1.0)
+        change = self.xp.exp(-3 * ((p.w0 + p.wa) * self.xp.log(a) + p.wa * (1 - a)))
+        return self.cold(a) * ratio_today * change
 
     def equation_of_state(self, a: Array) -> Array:
         return self.params.w0 + self.params.wa * (1 - a)

@@ -48,7 +48,14 @@ def _is_valid(vector: Array) -> Array:
 
 
 def _evaluate(
-    weights: Weights, call: Call, guarded: bool, x: Array, z: Array, vector: Array, primordial: Any
+    weights: Weights,
+    call: Call,
+    guarded: bool,
+    constant_x: bool,
+    x: Array,
+    z: Array,
+    vector: Array,
+    primordial: Any,
 ) -> Array:
     x, z, vector = (jnp.asarray(values, dtype=float) for values in (x, z, vector))
     if call.paired:
@@ -66,7 +73,9 @@ def _evaluate(
         x_ok = within(x, call.scale.bounds) if call.scale else jnp.ones(x.shape, bool)
         x, z = substitute(x, x_ok, jnp.ones_like(x)), substitute(z, z_ok, jnp.zeros_like(z))
         ok &= z_ok & x_ok if call.paired else z_ok[:, None] & x_ok[None]
-    result = call.function(Spectrum(weights, call.field, vector, primordial), x, z)
+    result = call.function(
+        Spectrum(weights, call.field, vector, primordial, constant_x and call.h_units), x, z
+    )
     if not call.h_units:
         result = result * h**call.h_power
     return (spoil(result, ok) if guarded else result).reshape(shape)
@@ -112,10 +121,12 @@ def concrete_problems(call: Call, x: Array, z: Array, vector: Array) -> list[str
 
 class Caller:
     def __init__(self, weights: Weights) -> None:
-        self.compiled = jax.jit(partial(_evaluate, weights), static_argnums=(0, 1))
+        self.compiled = jax.jit(partial(_evaluate, weights), static_argnums=(0, 1, 2))
 
         def over_rows(call: Call, x: Array, z: Array, rows: Array) -> Array:
-            return jax.vmap(lambda row: _evaluate(weights, call, False, x, z, row, None))(rows)
+            return jax.vmap(lambda row: _evaluate(weights, call, False, True, x, z, row, None))(
+                rows
+            )
 
         self.over_rows = jax.jit(over_rows, static_argnums=0)
 
@@ -129,6 +140,6 @@ class Caller:
             primordial = jax.tree_util.Partial(primordial)
         traced = is_traced(x) or is_traced(z) or is_traced(vector)
         # Dispatch first, so that the checks run while XLA works. No input can make it unsafe.
-        result = self.compiled(call, traced, x, z, vector, primordial)
+        result = self.compiled(call, traced, traced and not is_traced(x), x, z, vector, primordial)
         checks.refuse(concrete_problems(call, x, z, vector))
         return result

@@ -9,8 +9,8 @@ import numpy as np
 
 from emu_pk.background import acoustic_scale
 from emu_pk.domain import K_RANGE, Range
-from emu_pk.network import matmul
 from emu_pk.parameters import Array
+from emu_pk.products import matmul
 from emu_pk.spectrum import Spectrum
 
 RADIUS_RANGE: Range = (0.05, 100.0)  # Mpc/h

@@ -11,9 +11,10 @@ from emu_pk import splines
 from emu_pk.axes import AcousticAxis
 from emu_pk.domain import K_RANGE
 from emu_pk.features import Inputs
-from emu_pk.network import Network, matmul
+from emu_pk.network import Network
 from emu_pk.parameters import Array
 from emu_pk.primordial import curvature_factor
+from emu_pk.products import matmul
 
 SHAPE_AXIS = AcousticAxis(3.5, 0.0, 2.3, 55.0)
 SHAPE_NODES = 192
@@ -28,9 +29,9 @@ class Weights(NamedTuple):
     drag: Array  # the coefficients of ln(1 + z_drag)
 
 
-def turnover(u: Array) -> Array:
-    """A crude transfer function. Dividing it out keeps the shape small, for float32's sake."""
-    return 1 / (1 + u * u / 9)
+def falloff(u: Array) -> Array:
+    """One over a crude transfer function. Taking it out keeps the shape small for float32."""
+    return 1 + u * u / 9
 
 
 def growth_position(ln_k: Array) -> Array:
@@ -42,24 +43,28 @@ def _growth_coefficients(network: Network, field: str, inputs: Inputs) -> Array:
     cold, ratio = np.split(network.output, 2, axis=1)
     if field == "cb":
         return matmul(hidden, cold)
-    factors = jnp.where(np.arange(2)[None] == 0, 1, inputs.neutrino_shares[:, None])
-    both = (factors[..., None] * hidden[:, None]).reshape(len(hidden), 2 * len(cold))
-    return matmul(both, np.concatenate([cold, ratio]))
+    return matmul(hidden, cold) + inputs.neutrino_shares[:, None] * matmul(hidden, ratio)
 
 
-def power(weights: Weights, field: str, k: Array, inputs: Inputs, paired: bool = False) -> Array:
+def power(
+    weights: Weights,
+    field: str,
+    k: Array,
+    inputs: Inputs,
+    paired: bool = False,
+    constant_k: bool = False,
+) -> Array:
     """P by redshift and wavenumber; or, if `paired`, at each redshift's own wavenumber."""
     scale, ln_scale, ln_amplitude, n_s, omega_k = (inputs.scalars[i] for i in range(5))
     ln_k, u = jnp.log(k), k * scale
     position = SHAPE_AXIS.position(u, ln_k + ln_scale, jnp) + SHAPE_ORIGIN
     shape = splines.evaluate(weights.shape(inputs.shape), position) + ln_amplitude + n_s * ln_k
-    factor = (curvature_factor(k, omega_k, jnp) * turnover(u)) ** 2
+    # Ending on a division keeps XLA from repeating all of this for each redshift.
+    at_top = jnp.exp(shape) * curvature_factor(k, omega_k, jnp) ** 2 / falloff(u) ** 2
 
     coefficients = _growth_coefficients(weights.growth, field, inputs)
     if paired:
-        return (
-            jnp.exp(shape + jax.vmap(splines.evaluate)(coefficients, growth_position(ln_k)))
-            * factor
-        )
-    growth = splines.evaluate_rows(coefficients, growth_position(ln_k))
-    return jnp.exp(shape[None] + growth) * factor[None]
+        return at_top * jnp.exp(jax.vmap(splines.evaluate)(coefficients, growth_position(ln_k)))
+    return at_top[None] * jnp.exp(
+        splines.evaluate_rows(coefficients, growth_position(ln_k), constant_k)
+    )

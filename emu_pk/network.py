@@ -4,29 +4,23 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from emu_pk.parameters import Array
+from emu_pk.products import matmul
 
-# They carry constants and trends to the output, which then needs neither a bias nor a bypass.
-LINEAR_UNITS = 6
-
-
-def matmul(x: Array, matrix: Array) -> Array:
-    """At full precision: a GPU's default float32 product rounds at 5e-4."""
-    return jnp.dot(x, matrix.astype(x.dtype), precision="highest")
+# They carry trends, and the first input, which is always 1. So no layer needs a bias.
+LINEAR_UNITS = 7
 
 
 class Network(NamedTuple):
-    hidden: tuple[Array, ...]  # each has its bias as a last row
+    hidden: tuple[Array, ...]
     output: Array
 
     def last_layer(self, x: Array) -> Array:
         for layer in self.hidden:
-            x = matmul(x, layer[:-1])
-            x += jnp.broadcast_to(layer[-1].astype(x.dtype), x.shape)
-            bends = jnp.broadcast_to(np.arange(x.shape[-1]) >= LINEAR_UNITS, x.shape)
-            x += bends.astype(x.dtype) * _bend(x)
+            x = matmul(x, layer)
+            unit = jax.lax.broadcasted_iota(jnp.int32, x.shape, x.ndim - 1)
+            x += (unit >= LINEAR_UNITS).astype(x.dtype) * _bend(x)
         return x
 
     def __call__(self, x: Array) -> Array:

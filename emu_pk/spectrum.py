@@ -26,7 +26,8 @@ class Spectrum(NamedTuple):
     weights: model.Weights
     field: str
     vector: Array
-    primordial: Primordial | None = None
+    primordial: Primordial | None
+    constant_k: bool  # whether the wavenumbers will be known when the call compiles
 
     @property
     def params(self) -> Parameters:
@@ -47,7 +48,7 @@ class Spectrum(NamedTuple):
 
     def _power_law(self, k: Array, z: Array, paired: bool) -> Array:
         inputs = serially(_prepare, self.vector, z)
-        return model.power(self.weights, self.field, k, inputs, paired)
+        return model.power(self.weights, self.field, k, inputs, paired, self.constant_k)
 
     def _with_primordial(self, power: Array, k: Array) -> Array:
         if self.primordial is None:

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from emu_pk.parameters import Array
+from emu_pk.products import matmul
 
 # From about this many curves on, one matrix product beats gathering from each.
 _DENSE_FROM = 3
+# For constant positions XLA builds that matrix as it compiles, if given every centre in full.
+_FOLDED_UP_TO = 1024
 
 
 def _cell_and_weights(position: Array, size: int) -> tuple[Array, tuple[Array, ...]]:
@@ -20,9 +24,11 @@ def _cell_and_weights(position: Array, size: int) -> tuple[Array, tuple[Array, .
 
 def basis(position: Array, size: int) -> Array:
     """The matrix that takes `size` coefficients to the values at `position`."""
-    first, weights = _cell_and_weights(position, size)
-    offset = jnp.arange(size, dtype=first.dtype)[:, None] - first[None]
-    return sum(jnp.where(offset == j, weight[None], 0) for j, weight in enumerate(weights))
+    centres = np.arange(size, dtype=position.dtype)[:, None]
+    if len(position) <= _FOLDED_UP_TO:
+        centres = np.tile(centres, len(position))
+    distance = jnp.abs(centres - position[None])
+    return (jnp.maximum(2 - distance, 0) ** 3 - 4 * jnp.maximum(1 - distance, 0) ** 3) / 6
 
 
 def _take(coefficients: Array, indices: Array) -> Array:
@@ -48,8 +54,8 @@ def _evaluate_jvp(primals: Sequence[Array], tangents: Sequence[Array]) -> tuple[
     return jax.jvp(in_one_gather, primals, tangents)
 
 
-def evaluate_rows(coefficients: Array, position: Array) -> Array:
-    """Each row's curve at every `position`."""
-    if 0 < len(coefficients) < _DENSE_FROM:
+def evaluate_rows(coefficients: Array, position: Array, constant: bool) -> Array:
+    """Each row's curve at every `position`. Whether those are `constant` affects only speed."""
+    if 0 < len(coefficients) < _DENSE_FROM and not (constant and len(position) <= _FOLDED_UP_TO):
         return jnp.stack([evaluate(row, position) for row in coefficients])
-    return jnp.dot(coefficients, basis(position, coefficients.shape[1]), precision="highest")
+    return matmul(coefficients, basis(position, coefficients.shape[1]))

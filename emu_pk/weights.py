@@ -15,7 +15,8 @@ from emu_pk.network import Network
 
 SHIPPED = Path(__file__).parent / "data" / "weights.npz"
 _FORMAT = "emu_pk weights"
-_VERSION = 1
+_VERSION = 2
+_INPUTS_ADDED_IN_2 = {"shape": [15] * 4, "growth": [11] * 9}  # where each was inserted
 _VALIDITY = {
     "conventions": CONVENTIONS,
     "domain": {
@@ -40,6 +41,15 @@ def save_weights(path: Path, weights: Weights, provenance: Mapping[str, Any]) ->
     write_archive(path, _FORMAT, _VERSION, header, arrays | {"drag": weights.drag})
 
 
+def _from_version_1(network: Network, added_inputs: list[int]) -> Network:
+    """Each layer had its bias as a last row. That becomes the weight of a unit that is always 1."""
+    hidden = [np.pad(np.roll(layer, 1, axis=0), ((0, 0), (1, 0))) for layer in network.hidden]
+    for layer in hidden:
+        layer[0, 0] = 1
+    hidden[0] = np.insert(hidden[0], added_inputs, 0, axis=0)
+    return Network(tuple(hidden), np.pad(network.output, ((1, 0), (0, 0))))
+
+
 def load_weights(path: Path) -> tuple[Weights, dict[str, Any]]:
     """The weights and their header."""
     header, arrays = read_archive(path, _FORMAT, _VERSION)
@@ -53,4 +63,6 @@ def load_weights(path: Path) -> tuple[Weights, dict[str, Any]]:
     for name, count in header["layers"].items():
         *hidden, output = (arrays[f"{name}_{index}"] for index in range(count))
         networks[name] = Network(tuple(hidden), output)
+        if header["format_version"] == 1:
+            networks[name] = _from_version_1(networks[name], _INPUTS_ADDED_IN_2[name])
     return Weights(networks["shape"], networks["growth"], arrays["drag"]), header

@@ -3,11 +3,9 @@
 import argparse
 import logging
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 import jax
-import numpy as np
 
 from emu_pk.model import Weights
 from emu_pk.network import Network
@@ -19,18 +17,17 @@ from emu_pk.reference.training_design import MASSIVE, MASSLESS, training_request
 from emu_pk.training.budget import error_budget
 from emu_pk.training.distil import Schedule, distil
 from emu_pk.training.drag import fit_drag
-from emu_pk.training.examples import Examples, make_examples
+from emu_pk.training.examples import BLANK_LESSONS, make_lessons
 from emu_pk.training.progress import Progress
 from emu_pk.training.regressions import Table, growth_table, shape_table
+from emu_pk.training.sampling import draw_cosmologies
 from emu_pk.training.teacher import BLANK_TEACHER, fit_teacher
 from emu_pk.weights import save_weights
 
 log = logging.getLogger("emu_pk.training")
 
 EXAMPLES = 65_536
-EXAMPLE_SEED, CORNER_SEED = 1100, 1102
-# A short second pass adds walls and vertices, which would unsettle the first.
-POLISH_RATE = 1.5e-4
+EXAMPLE_SEED = 1100
 SHAPE = Schedule(widths=(64, 64, 64), steps=500_000, batch=256, rate=3e-3)
 GROWTH = Schedule(widths=(96, 96, 96), steps=900_000, batch=384, rate=3e-3)
 
@@ -44,29 +41,22 @@ def train(store: Store, output: Path, work: Path, seed: int, effort: float) -> N
     count = max(round(EXAMPLES * min(effort, 1)), 1024)
     stage = stage.then("examples", count)
     log.info("labelling %d cosmologies with the teacher", count)
-    examples = stage.load_or_make(
-        Examples(0, 0, 0, 0, 0), lambda: make_examples(teacher, count, EXAMPLE_SEED)
+    lessons = stage.load_or_make(
+        BLANK_LESSONS,
+        lambda: make_lessons(teacher, draw_cosmologies(count, EXAMPLE_SEED), EXAMPLE_SEED),
     )
 
     schedules = {
         name: schedule._replace(steps=max(int(round(schedule.steps * effort, -2)), 100))
         for name, schedule in (("shape", SHAPE), ("growth", GROWTH))
     }
-    corner_stage = stage.then("corners", count // 16)
-    corners = corner_stage.load_or_make(
-        Examples(0, 0, 0, 0, 0),
-        lambda: make_examples(teacher, count // 16, CORNER_SEED, corners=True),
+
+    def fit(name: str, table: Table) -> Network:
+        return distil(table, schedules[name], seed, stage.then(name, [schedules[name], seed]))
+
+    weights = Weights(
+        fit("shape", shape_table(lessons)), fit("growth", growth_table(lessons)), drag
     )
-    with_corners = Examples(*map(np.concatenate, zip(examples, corners, strict=True)))
-
-    def fit(name: str, table: Callable[[Examples], Table]) -> Network:
-        schedule = schedules[name]
-        network = distil(table(examples), schedule, seed, stage.then(name, [schedule, seed]))
-        polish = schedule._replace(steps=max(schedule.steps // 900 * 100, 100), rate=POLISH_RATE)
-        progress = corner_stage.then(f"{name}-polish", [schedule, polish, seed])
-        return distil(table(with_corners), polish, seed, progress, start=network)
-
-    weights = Weights(fit("shape", shape_table), fit("growth", growth_table), drag)
     budget = error_budget(store, teacher, weights)
     provenance = {
         "solves": len(requests),

@@ -39,7 +39,7 @@ def _teacher(teacher: Teacher, k: Array, p: Parameters) -> Array:
 def _splines(example: Examples, k: Array, p: Parameters) -> Array:
     u = k * p.h * acoustic_scale(p)
     position = model.SHAPE_AXIS.position(u) + model.SHAPE_ORIGIN
-    shape = splines.evaluate(jnp.asarray(example.shape), position) + 2 * np.log(model.turnover(u))
+    shape = splines.evaluate(jnp.asarray(example.shape), position) - 2 * np.log(model.falloff(u))
     basis = splines.basis(model.growth_position(jnp.log(k)), model.GROWTH_NODES)
     cold, ratio = (half @ basis for half in np.split(example.growth, 2, axis=1))
     ratio *= jax.jit(features.prepare)(p, _Z).neutrino_shares[:, None]
@@ -56,7 +56,7 @@ def error_budget(store: Store, teacher: Teacher, weights: model.Weights) -> dict
 
     requests = development_requests()
     rows = np.array([request.params for request in requests])
-    examples = label(teacher, rows, np.tile(_Z, (len(rows), 1)))
+    examples = jax.device_get(label(teacher, rows, np.tile(_Z, (len(rows), 1))))
     errors = []
     for index, request in enumerate(requests):
         solve, p = store.load(request), request.params

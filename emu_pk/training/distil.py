@@ -1,6 +1,7 @@
 """Fitting one network to the teacher's examples."""
 
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import jax
@@ -17,7 +18,6 @@ from emu_pk.training.soap import Soap
 _STEPS_PER_REFRESH = 50
 _STEPS_PER_CHECKPOINT = 10_000
 _LOSS_POWER = 1.2
-_SLOPE_WEIGHT = 0.25  # the change in z over which a slope's error counts as a value's
 
 
 class Schedule(NamedTuple):
@@ -28,12 +28,8 @@ class Schedule(NamedTuple):
 
 
 def _loss(network: Network, batch: Table) -> Array:
-    if batch.input_slopes is None:
-        squares = (network(batch.inputs) - batch.targets) ** 2
-    else:
-        values, slopes = jax.jvp(network.__call__, (batch.inputs,), (batch.input_slopes,))
-        squares = (values - batch.targets) ** 2
-        squares += (_SLOPE_WEIGHT * (slopes - batch.target_slopes)) ** 2
+    values, slopes = jax.jvp(network.__call__, (batch.inputs,), (batch.input_slopes,))
+    squares = (values - batch.targets) ** 2 + (slopes - batch.target_slopes) ** 2
     # Under a plain mean square, a few extreme cosmologies would set the noise for all the rest.
     rows = jnp.mean(squares * batch.weights**2, axis=1) + 1e-12
     return jnp.mean(rows ** (_LOSS_POWER / 2)) ** (1 / _LOSS_POWER)
@@ -42,10 +38,11 @@ def _loss(network: Network, batch: Table) -> Array:
 def _initial(table: Table, widths: tuple[int, ...], seed: int) -> Network:
     rng = np.random.default_rng(seed)
     sizes = (table.inputs.shape[1], *widths)
-    hidden = [rng.normal(0, 0.6 / n**0.5, (n + 1, m)) for n, m in zip(sizes, widths, strict=False)]
+    hidden = [rng.normal(0, 0.6 / n**0.5, (n, m)) for n, m in pairwise(sizes)]
     output = np.zeros((widths[-1], table.targets.shape[1]))
     # The first unit starts as the constant that carries the typical answer.
-    hidden[-1][:, 0], hidden[-1][-1, 0] = 0, 1
+    for layer in hidden:
+        layer[:, 0], layer[0, 0] = 0, 1
     output[0] = np.median(table.targets[:10000], axis=0)
     return Network(tuple(np.float32(layer) for layer in hidden), np.float32(output))
 
@@ -83,29 +80,23 @@ def _advance(state: Any, table: Table, first_step: Array, schedule: Schedule) ->
 def _rescaled(network: Network, mean: Array, spread: Array) -> Network:
     """The network that gives at x what this one gives at (x - mean) / spread."""
     first, *rest = jax.device_get(network.hidden)
-    matrix = first[:-1] / spread[:, None]
-    first = np.float32(np.vstack([matrix, first[-1] - mean @ matrix]))
-    return Network((first, *rest), np.asarray(network.output))
+    first = first / spread[:, None]
+    first[0] -= mean @ first
+    return Network((np.float32(first), *rest), np.asarray(network.output))
 
 
 def _standardised(table: Table) -> tuple[Table, Array, Array]:
     """The table with inputs of zero mean and unit spread, and the mean and spread that they had."""
-    mean, spread = (f(table.inputs, axis=0, dtype=float) for f in (np.mean, np.std))
-    scaled = table._replace(inputs=np.float32((table.inputs - mean) / spread))
-    if table.input_slopes is not None:
-        scaled = scaled._replace(input_slopes=np.float32(table.input_slopes / spread))
-    return scaled, mean, spread
+    mean, spread = (f(np.asarray(table.inputs, float), axis=0) for f in (np.mean, np.std))
+    mean[0], spread[0] = 0, 1  # the constant input
+    inputs, slopes = (table.inputs - mean) / spread, table.input_slopes / spread
+    return table._replace(inputs=np.float32(inputs), input_slopes=np.float32(slopes)), mean, spread
 
 
-def distil(
-    table: Table, schedule: Schedule, seed: int, progress: Progress, start: Network | None = None
-) -> Network:
+def distil(table: Table, schedule: Schedule, seed: int, progress: Progress) -> Network:
     table, mean, spread = _standardised(table)
     order = np.random.default_rng(seed).permutation(len(table.inputs))
-    if start is None:
-        network = _initial(table, schedule.widths, seed)
-    else:
-        network = _rescaled(start, -mean / spread, 1 / spread)
+    network = _initial(table, schedule.widths, seed)
     fresh = (0, (network, [Soap.start(jnp.asarray(matrix)) for matrix in jax.tree.leaves(network)]))
     step, state = progress.load(fresh) or fresh
     table = jax.tree.map(lambda values: jnp.asarray(values[order]), table)

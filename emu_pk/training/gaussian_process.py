@@ -16,8 +16,8 @@ from scipy.optimize import minimize
 
 from emu_pk.parameters import Array
 
-_TUNING_POINTS = 420
-_TUNING_STEPS = 70
+_TUNING_POINTS = 500
+_TUNING_STEPS = 80
 _JITTER = 3e-14  # of the prior variance: what a float64 Cholesky factorisation can bear
 
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from emu_pk import features, model
@@ -12,17 +11,17 @@ from emu_pk.constants import HUBBLE_DISTANCE
 from emu_pk.domain import K_RANGE, dark_energy_today_and_early, in_core
 from emu_pk.parameters import Array, Parameters
 from emu_pk.reference.regions import REGIONS
-from emu_pk.training.examples import Examples, growth_ln_k, shape_u
+from emu_pk.training.examples import Lessons, growth_ln_k, shape_u
 
 
 class Table(NamedTuple):
-    """One row an example. Slopes are those of the inputs and targets with respect to z."""
+    """One row an example. Its inputs and targets have slopes along one direction."""
 
     inputs: Array
     targets: Array
     weights: Array
-    input_slopes: Array = None
-    target_slopes: Array = None
+    input_slopes: Array
+    target_slopes: Array
 
 
 def _weights(rows: Array, k: Array) -> Array:
@@ -37,26 +36,32 @@ def _weights(rows: Array, k: Array) -> Array:
     return np.float32(region * (0.4 + 0.6 / (1 + early / 0.02)) * band)
 
 
-def shape_table(examples: Examples) -> Table:
-    p = Parameters.of(examples.rows)
-    k = shape_u(np.arange(model.SHAPE_NODES)) / (acoustic_scale(p) * p.h)[:, None]
-    inputs = jax.jit(jax.vmap(lambda p: features.prepare(p, jnp.zeros(1)).shape))(p)
-    return Table(np.asarray(inputs), examples.shape, _weights(examples.rows, k))
-
-
 @jax.jit
 @jax.vmap
-def _growth_inputs(p: Parameters, z: Array) -> tuple[Array, Array, Array]:
-    inputs, slopes = jax.jvp(lambda z: features.prepare(p, z), (z,), (jnp.ones_like(z),))
-    return inputs.growth, slopes.growth, inputs.neutrino_shares
+def _inputs(row: Array, z: Array, *direction: Array) -> tuple[tuple[Array, ...], ...]:
+    def inputs(row: Array, z: Array) -> tuple[Array, Array, Array]:
+        prepared = features.prepare(Parameters.of(row), z)
+        return prepared.shape, prepared.growth, prepared.neutrino_shares
+
+    return jax.jvp(inputs, (row, z), direction)
 
 
-def growth_table(examples: Examples) -> Table:
-    inputs, slopes, shares = jax.device_get(
-        _growth_inputs(Parameters.of(examples.rows), examples.z)
+def shape_table(lessons: Lessons) -> Table:
+    values, slopes = lessons
+    (inputs, _, _), (input_slopes, _, _) = _inputs(values.rows, values.z, slopes.rows, slopes.z)
+    p = Parameters.of(values.rows)
+    k = shape_u(np.arange(model.SHAPE_NODES)) / (acoustic_scale(p) * p.h)[:, None]
+    weights = _weights(values.rows, k)
+    return Table(inputs, values.shape, weights, input_slopes, slopes.shape)
+
+
+def growth_table(lessons: Lessons) -> Table:
+    values, slopes = lessons
+    (_, inputs, shares), (_, input_slopes, _) = _inputs(
+        values.rows, values.z, slopes.rows, slopes.z
     )
-    cold = _weights(examples.rows, np.exp(growth_ln_k(np.arange(model.GROWTH_NODES))))[:, None]
+    cold = _weights(values.rows, np.exp(growth_ln_k(np.arange(model.GROWTH_NODES))))[:, None]
     ratio = 0.7 * cold * np.float32(shares[..., None])
     weights = np.concatenate(np.broadcast_arrays(cold, ratio), axis=-1)
-    columns = (inputs, examples.growth, weights, slopes, examples.growth_slopes)
-    return Table(*(values.reshape(-1, values.shape[-1]) for values in columns))
+    columns = (inputs, values.growth, weights, input_slopes, slopes.growth)
+    return Table(*(column.reshape(-1, column.shape[-1]) for column in columns))

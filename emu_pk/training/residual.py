@@ -41,14 +41,17 @@ def _shared_features(p: Parameters) -> tuple[list[Array], Array]:
         (p.w0 + p.wa + 0.5) / 0.5,
         jnp.arcsinh(background.dark_energy(1.0) / matter[0]) / 0.7,
         *(fractions[1:] / np.array([0.2, 0.15, 0.1, 0.1])[:, None]),
+        # The fractions level off where dark energy rules, but its effect keeps growing.
+        *jnp.log1p(-fractions[2:4]),
     ]
     return features, fractions
 
 
 def _amplitudes(fractions: Array) -> Array:
-    """Terms for the densities alone, for everything, and for late and for early dark energy."""
-    ones = jnp.ones_like(fractions[0])
-    return jnp.stack([ones, ones, fractions[2], fractions[3], fractions[4]], axis=1)
+    """Terms for the densities alone, for everything, and for dark energy at three epochs and
+    where it rules."""
+    ones, ruling = jnp.ones_like(fractions[0]), fractions[2] ** 4 / jnp.sqrt(1 - fractions[2])
+    return jnp.stack([ones, ones, *fractions[2:], ruling], axis=1)
 
 
 def massless_points(p: Parameters) -> Points:
@@ -67,7 +70,7 @@ def massive_points(p: Parameters, counted: Array = None) -> Points:
     weights = masses if counted is None else counted * (masses + _LIGHT_MASS)
     return Points(
         features=jnp.stack([*features, p.sum_mnu / 0.2], axis=1),
-        amplitudes=_amplitudes(fractions)[:, np.array([0, 1, 3])],
+        amplitudes=_amplitudes(fractions)[:, np.array([0, 1, 3, 5])],
         states=jnp.log(masses + _LIGHT_MASS) + 2 * masses,
         state_weights=weights / (p.omega_b + p.omega_cdm)[:, None],
     )
@@ -93,7 +96,7 @@ def _anchor(values: Array) -> Array:
 
 def _fit_outputs(points: Points, y: Array, name: str) -> GaussianProcess:
     active = np.ones((points.amplitudes.shape[1], points.features.shape[1]), dtype=bool)
-    active[0, 2:10] = False
+    active[0, 2:12] = False
     process = condition(tune(points, y, active), points, y)
     worst = 100 * np.abs(process.leave_one_out).max(axis=1)
     log.info(

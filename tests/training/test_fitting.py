@@ -44,8 +44,11 @@ def test_a_gaussian_process_learns_a_smooth_function_and_knows_its_error():
 
 
 def test_distilling_fits_and_an_interrupted_run_ends_the_same(tmp_path, monkeypatch):
-    x = np.float32(np.random.default_rng(0).uniform(2, 4, (2000, 2)))
-    table = Table(x, np.sin(x[:, :1] * x[:, 1:] / 4), np.ones((2000, 1), np.float32))
+    rng, ones = np.random.default_rng(0), np.ones((2000, 1), np.float32)
+    x = np.hstack([ones, np.float32(rng.uniform(2, 4, (2000, 2)))])
+    dx = np.hstack([0 * ones, np.float32(rng.normal(0, 0.1, (2000, 2)))])
+    y, dy = jax.jvp(lambda x: jax.numpy.sin(x[:, 1:2] * x[:, 2:] / 4), (x,), (dx,))
+    table = Table(x, y, ones, dx, dy)
     schedule = Schedule((24, 24), steps=1500, batch=64, rate=1e-2)
     monkeypatch.setattr(distil_module, "_STEPS_PER_CHECKPOINT", 1000)
     progress = Progress(tmp_path).then("test", schedule)

@@ -1,0 +1,78 @@
+"""Where the teacher is asked for examples, and along which directions for their slopes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from emu_pk.domain import CORE, WIDE, Z_RANGE, contains, in_core, keeps_expanding
+from emu_pk.parameters import NAMES, Array, Parameters
+from emu_pk.reference.training_design import BULK, EXTREMES, draw
+
+_REDSHIFTS_EACH = 8
+# A slope's error counts as much as the error that it makes in a value over one of these steps.
+REDSHIFT_STEP = 0.25
+_LARGEST_MASS_STEP = 0.1  # eV: a light state's step is about its mass
+
+
+def _with_usual_masses(rows: Array, rng: np.random.Generator) -> Array:
+    """Masses as users choose and split them, down to none."""
+    count = len(rows)
+    split, lightness = rng.random(count), rng.random(count)
+    total, fractions = rows[:, 5], rows[:, 9:]
+    total *= np.select(
+        [lightness < 0.03, lightness < 0.17, lightness < 0.35],
+        [0, 10 ** (-3 * rng.random(count)), 0.3],
+        1,
+    )
+    fractions[split < 0.25] = 1 / 3
+    fractions[(split >= 0.25) & (split < 0.45)] = 0
+    fractions[split > 0.85, 0] *= 10 ** (-3 * rng.random(int(np.sum(split > 0.85))))
+    return rows
+
+
+def _inside(count: int, seed: int, strata: Sequence[str]) -> Array:
+    rows = _with_usual_masses(draw(2 * count, seed, strata), np.random.default_rng(seed))
+    return rows[keeps_expanding(Parameters.of(rows))][:count]
+
+
+def _on_walls(count: int, seed: int, strata: Sequence[str]) -> Array:
+    """Walls and vertices, where a network would otherwise extrapolate."""
+    rows, rng = _inside(8 * count, seed, strata), np.random.default_rng((seed, 1))
+    core, chance = in_core(Parameters.of(rows)), rng.choice([0.4, 0.7, 0.95], len(rows))
+    for name in CORE:
+        low, high = np.where(core[:, None], CORE[name], WIDE[name]).T
+        inset = (high - low) * 0.03 * rng.random(len(rows)) ** 3
+        column = rows[:, NAMES.index(name)]
+        wall = np.where(column < (low + high) / 2, low + inset, high - inset)
+        column[:] = np.where(rng.random(len(rows)) < chance, wall, column)
+    with np.errstate(all="ignore"):
+        return rows[contains(Parameters.of(rows))][:count]
+
+
+def draw_cosmologies(count: int, seed: int) -> Array:
+    """The strata of the training solves, with more where posteriors lie and on the walls."""
+    share = count // 16
+    parts = [
+        _inside(share, seed + 1, ["survey"]),
+        _inside(share, seed + 2, EXTREMES),
+        _on_walls(share, seed + 3, BULK),
+        _on_walls(share, seed + 4, EXTREMES),
+    ]
+    return np.concatenate([_inside(count - sum(map(len, parts)), seed, BULK), *parts])
+
+
+def draw_redshifts(count: int, rng: np.random.Generator) -> Array:
+    """Stratified in ln(1 + z), with a few exactly at each end."""
+    along = (np.arange(_REDSHIFTS_EACH) + rng.random((count, _REDSHIFTS_EACH))) / _REDSHIFTS_EACH
+    return (1.1 + Z_RANGE[1]) ** np.clip(along * 1.1 - 0.07, 0, 1) - 1
+
+
+def draw_mass_steps(rows: Array, rng: np.random.Generator) -> Array:
+    """The change in each row as every state gains or loses a share of its mass."""
+    p = Parameters.of(rows)
+    masses, fractions = np.stack(p.masses), np.stack(p._replace(sum_mnu=1.0).masses)
+    shares = rng.choice([-1, 1], masses.shape) / (1 + masses / _LARGEST_MASS_STEP)
+    mean = (fractions * shares).sum(axis=0)
+    nu_r1, nu_r2, _ = fractions * (shares - mean)
+    still = Parameters.of(np.zeros_like(rows))
+    return np.column_stack(still._replace(sum_mnu=p.sum_mnu * mean, nu_r1=nu_r1, nu_r2=nu_r2))
