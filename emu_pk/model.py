@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from emu_pk import splines
 from emu_pk.axes import AcousticAxis
@@ -14,7 +13,7 @@ from emu_pk.features import Inputs
 from emu_pk.network import Network
 from emu_pk.parameters import Array
 from emu_pk.primordial import curvature_factor
-from emu_pk.products import matmul
+from emu_pk.scheduling import after
 
 SHAPE_AXIS = AcousticAxis(3.5, 0.0, 2.3, 55.0)
 SHAPE_NODES = 192
@@ -38,12 +37,11 @@ def growth_position(ln_k: Array) -> Array:
     return (ln_k - math.log(K_RANGE[0])) * (1 / GROWTH_SPACING) + 1
 
 
-def _growth_coefficients(network: Network, field: str, inputs: Inputs) -> Array:
-    hidden = network.last_layer(inputs.growth)
-    cold, ratio = np.split(network.output, 2, axis=1)
+def _growth_coefficients(network: Network, field: str, inputs: Array, shares: Array) -> Array:
     if field == "cb":
-        return matmul(hidden, cold)
-    return matmul(hidden, cold) + inputs.neutrino_shares[:, None] * matmul(hidden, ratio)
+        return network._replace(output=network.output[:, :GROWTH_NODES])(inputs)
+    cold, ratio = jnp.split(network(inputs), 2, axis=1)
+    return cold + shares[:, None] * ratio
 
 
 def power(
@@ -58,11 +56,15 @@ def power(
     scale, ln_scale, ln_amplitude, n_s, omega_k = (inputs.scalars[i] for i in range(5))
     ln_k, u = jnp.log(k), k * scale
     position = SHAPE_AXIS.position(u, ln_k + ln_scale, jnp) + SHAPE_ORIGIN
-    shape = splines.evaluate(weights.shape(inputs.shape), position) + ln_amplitude + n_s * ln_k
+    shape_coefficients = weights.shape(inputs.shape)
+    shape = splines.evaluate(shape_coefficients, position) + ln_amplitude + n_s * ln_k
     # Ending on a division keeps XLA from repeating all of this for each redshift.
     at_top = jnp.exp(shape) * curvature_factor(k, omega_k, jnp) ** 2 / falloff(u) ** 2
 
-    coefficients = _growth_coefficients(weights.growth, field, inputs)
+    growth_inputs = after(shape_coefficients, inputs.growth)
+    coefficients = _growth_coefficients(
+        weights.growth, field, growth_inputs, inputs.neutrino_shares
+    )
     if paired:
         return at_top * jnp.exp(jax.vmap(splines.evaluate)(coefficients, growth_position(ln_k)))
     return at_top[None] * jnp.exp(

@@ -16,15 +16,12 @@ class Network(NamedTuple):
     hidden: tuple[Array, ...]
     output: Array
 
-    def last_layer(self, x: Array) -> Array:
+    def __call__(self, x: Array) -> Array:
         for layer in self.hidden:
             x = matmul(x, layer)
             unit = jax.lax.broadcasted_iota(jnp.int32, x.shape, x.ndim - 1)
             x += (unit >= LINEAR_UNITS).astype(x.dtype) * _bend(x)
-        return x
-
-    def __call__(self, x: Array) -> Array:
-        return matmul(self.last_layer(x), self.output)
+        return matmul(x, self.output)
 
 
 def _bend(x: Array) -> Array:

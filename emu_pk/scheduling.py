@@ -1,4 +1,4 @@
-"""Keeping scalar arithmetic off XLA's CPU thread pool."""
+"""Keeping small kernels off XLA's CPU thread pool."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -23,7 +23,13 @@ def serially(function: Callable[..., Result], *args: Array) -> Result:
     compiled = jax.jit(jax.checkpoint(function, prevent_cse=False))
     shapes = compiled.eval_shape(*args)
 
-    def never(*_: Array) -> Result:
-        return jax.tree.map(lambda shape: jnp.zeros(shape.shape, shape.dtype), shapes)
+    def never(first: Array, *_: Array) -> Result:
+        filler = jax.lax.stop_gradient(first[0])  # a constant would be allocated on every call
+        return jax.tree.map(lambda like: jnp.full(like.shape, filler, like.dtype), shapes)
 
     return jax.lax.cond(jax.lax.optimization_barrier(True), compiled, never, *args)
+
+
+def after(earlier: Array, value: Array) -> Array:
+    """`value`, but only once the finite `earlier` is known. XLA runs one chain faster than two."""
+    return value + 0 * jax.lax.stop_gradient(earlier[0])
