@@ -36,7 +36,8 @@ class Inputs(NamedTuple):
     timeless: Array  # the inputs that are the same at every redshift
     evolving: Array  # the others, by redshift
     neutrino_shares: Array  # by redshift: those that count as matter, over cold matter
-    scalars: Array  # the acoustic scale in Mpc/h, its logarithm, ln P's constant, n_s and Omega_k
+    scale: Array  # the acoustic one, in Mpc/h
+    scalars: Array  # its logarithm, ln P's constant, n_s and Omega_k
 
     @property
     def shape(self) -> Array:
@@ -119,5 +120,6 @@ def prepare(p: Parameters, z: Array) -> Inputs:
         timeless=jnp.concatenate([one, *shared, shape_sums, ln_matter, growth_sums, late]),
         evolving=jnp.concatenate(evolving, axis=1),
         neutrino_shares=shares,
-        scalars=jnp.stack([scale, jnp.log(scale), ln_known_factors(0.0, p, jnp), p.n_s, p.Omega_k]),
+        scale=scale,
+        scalars=jnp.stack([jnp.log(scale), ln_known_factors(0.0, p, jnp), p.n_s, p.Omega_k]),
     )

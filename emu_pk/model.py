@@ -53,8 +53,8 @@ def power(
     constant_k: bool = False,
 ) -> Array:
     """P by redshift and wavenumber; or, if `paired`, at each redshift's own wavenumber."""
-    scale, ln_scale, ln_amplitude, n_s, omega_k = (inputs.scalars[i] for i in range(5))
-    ln_k, u = jnp.log(k), k * scale
+    ln_scale, ln_amplitude, n_s, omega_k = (inputs.scalars[i] for i in range(4))
+    ln_k, u = jnp.log(k), k * inputs.scale
     position = SHAPE_AXIS.position(u, ln_k + ln_scale, jnp) + SHAPE_ORIGIN
     shape_coefficients = weights.shape(inputs.shape)
     shape = splines.evaluate(shape_coefficients, position) + ln_amplitude + n_s * ln_k
