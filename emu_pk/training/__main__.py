@@ -28,8 +28,8 @@ log = logging.getLogger("emu_pk.training")
 
 EXAMPLES = 65_536
 EXAMPLE_SEED = 1100
-SHAPE = Schedule(widths=(64, 64, 64), steps=500_000, batch=256, rate=3e-3)
-GROWTH = Schedule(widths=(96, 96, 96), steps=900_000, batch=384, rate=3e-3)
+SHAPE = Schedule(widths=(64, 64, 64), steps=1_200_000, batch=256, rate=3e-3)
+GROWTH = Schedule(widths=(96, 96, 96), steps=1_600_000, batch=384, rate=3e-3)
 
 
 def train(store: Store, output: Path, work: Path, seed: int, effort: float) -> None:

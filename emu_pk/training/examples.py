@@ -23,7 +23,7 @@ _LN_U = np.linspace(np.log(1e-3), np.log(2e5), 77)
 _SHAPE_POSITIONS = np.linspace(1, model.SHAPE_NODES - 2, 2 * model.SHAPE_NODES - 5)
 _GROWTH_POSITIONS = np.linspace(1, model.GROWTH_NODES - 2, 2 * model.GROWTH_NODES - 5)
 _ROUNDING_MASS = 6e-4  # eV
-_DIFFERENCE_STEP = 4e-3
+_DIFFERENCE_STEP = 5e-4
 
 
 class Examples(NamedTuple):

@@ -12,6 +12,8 @@ _REDSHIFTS_EACH = 8
 # A slope's error counts as much as the error that it makes in a value over one of these steps.
 REDSHIFT_STEP = 0.25
 _LARGEST_MASS_STEP = 0.1  # eV: a light state's step is about its mass
+# A forecast separates the mass from parameters that mimic it, and so magnifies this slope's error.
+_MASS_EMPHASIS = 4.0
 
 
 def _with_usual_masses(rows: Array, rng: np.random.Generator) -> Array:
@@ -68,10 +70,13 @@ def draw_redshifts(count: int, rng: np.random.Generator) -> Array:
 
 
 def draw_mass_steps(rows: Array, rng: np.random.Generator) -> Array:
-    """The change in each row as every state gains or loses a share of its mass."""
+    """The change in each row as every state gains or loses in proportion to its mass."""
     p = Parameters.of(rows)
     masses, fractions = np.stack(p.masses), np.stack(p._replace(sum_mnu=1.0).masses)
-    shares = rng.choice([-1, 1], masses.shape) / (1 + masses / _LARGEST_MASS_STEP)
+    heaviest = masses.max(axis=0)
+    # If all are light their effect is small, but its slope matters no less.
+    emphasis = _MASS_EMPHASIS * (heaviest + 0.08) / (heaviest + 0.01)
+    shares = emphasis * rng.choice([-1, 1], masses.shape) / (1 + masses / _LARGEST_MASS_STEP)
     mean = (fractions * shares).sum(axis=0)
     nu_r1, nu_r2, _ = fractions * (shares - mean)
     still = Parameters.of(np.zeros_like(rows))
