@@ -13,7 +13,9 @@ from emu_pk.parameters import Array
 
 
 def matmul(x: Array, matrix: Array) -> Array:
-    """The last axis of `x` times the first of `matrix`."""
+    """The last axis of `x` times the first of `matrix`, which may be a vector."""
+    if matrix.ndim == 1:
+        return matmul(x, matrix[:, None])[..., 0]
     return _product(x, jnp.asarray(matrix, x.dtype))
 
 

@@ -28,3 +28,22 @@ def test_radii_in_mpc(emu, cosmo):
 def test_derivatives_are_finite_at_z_0_and_nan_outside(emu, cosmo, name):
     slopes = jax.jit(jax.jacrev(getattr(emu, name), 1))(np.array([0.0, -1.0]), cosmo.to_vector())
     assert np.all(np.isfinite(slopes[0])) and np.all(np.isnan(slopes[1, 5:]))
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("sigma_slope", (8.0, 0.5)),
+        ("correlation", (50.0, 0.5)),
+        ("pk_no_wiggle", (0.1, 0.5)),
+        ("growth_rate", (0.1, 0.5)),
+        ("comoving_distance", (0.5,)),
+        ("r_drag", ()),
+    ],
+)
+def test_reverse_mode_agrees_with_forward_mode(emu, cosmo, name, arguments):
+    def quantity(params):
+        return getattr(emu, name)(*arguments, params)
+
+    forward, reverse = (jax.jit(d(quantity))(cosmo.to_vector()) for d in (jax.jacfwd, jax.grad))
+    np.testing.assert_allclose(reverse, forward, atol=1e-3 * np.abs(forward).max())

@@ -26,3 +26,9 @@ def test_every_derivative_is_that_of_a_plain_product(name, shape):
 
     ours, plain = through(matmul), through(lambda x, m: jnp.dot(x, m, precision="highest"))
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-4), ours, plain)
+
+
+def test_a_vector_in_place_of_the_matrix():
+    vector = np.arange(3.0)
+    slopes = jax.grad(lambda x: matmul(x, vector).sum())(np.ones((2, 3)))
+    np.testing.assert_array_equal(slopes, [vector, vector])
