@@ -1,6 +1,7 @@
 """Uniform cubic B-splines. Coefficient `i` is centred on position `i`."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -51,7 +52,12 @@ def _evaluate_jvp(primals: Sequence[Array], tangents: Sequence[Array]) -> tuple[
         taken = _take(coefficients, jnp.stack([first + j for j in range(len(weights))]))
         return sum(weight * values for weight, values in zip(weights, taken, strict=True))
 
-    return jax.jvp(in_one_gather, primals, tangents)
+    # Taking the slope first keeps its arithmetic out of a Jacobian's every column.
+    (coefficients, position), (d_coefficients, d_position) = primals, tangents
+    value, slope = jax.jvp(
+        partial(in_one_gather, coefficients), (position,), (jnp.ones_like(position),)
+    )
+    return value, in_one_gather(d_coefficients, position) + slope * d_position
 
 
 def evaluate_rows(coefficients: Array, position: Array, constant: bool) -> Array:
