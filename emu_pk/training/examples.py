@@ -23,7 +23,7 @@ _LN_U = np.linspace(np.log(1e-3), np.log(2e5), 77)
 _SHAPE_POSITIONS = np.linspace(1, model.SHAPE_NODES - 2, 2 * model.SHAPE_NODES - 5)
 _GROWTH_POSITIONS = np.linspace(1, model.GROWTH_NODES - 2, 2 * model.GROWTH_NODES - 5)
 _ROUNDING_MASS = 6e-4  # eV
-_DIFFERENCE_STEP = 5e-4
+_DIFFERENCE_STEP = 6.4e-3  # long enough that the teacher's round-off does not show
 
 
 class Examples(NamedTuple):
@@ -76,10 +76,10 @@ def with_rounded_masses(p: Parameters) -> Parameters:
     """A state's effect goes as its mass squared below 1 meV, so the slope at exactly 0 is nil.
 
     That would make a Fisher matrix singular. Raising such masses gives it a slope, and moves the
-    spectrum by about 0.01 % at most.
+    spectrum by under 0.01 %.
     """
     m1, m2, m3 = (
-        jnp.sqrt(m * m + 2 * _ROUNDING_MASS * jnp.abs(m) * jnp.exp(-m / _ROUNDING_MASS) + 1e-40)
+        jnp.sqrt(m * m + 0.8 * _ROUNDING_MASS * jnp.abs(m) * jnp.exp(-m / _ROUNDING_MASS) + 1e-40)
         for m in p.masses
     )
     total = m1 + m2 + m3

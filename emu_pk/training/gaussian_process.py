@@ -18,6 +18,7 @@ from emu_pk.parameters import Array
 
 _TUNING_POINTS = 500
 _TUNING_STEPS = 80
+_MAX_RATE = 1.4  # on any shorter scale a term fits CLASS's noise, and spoils the slopes
 _JITTER = 3e-14  # of the prior variance: what a float64 Cholesky factorisation can bear
 
 
@@ -99,7 +100,8 @@ def tune(points: Points, y: Array, active: Array) -> Hyperparameters:
         return float(cost), np.asarray(gradient)
 
     options = {"maxfun": _TUNING_STEPS, "maxcor": 30}
-    bounds = [(-16.0, 6.0)] * len(flat)
+    highest = Hyperparameters(*map(np.full_like, start, (_MAX_RATE, _MAX_RATE, 6.0, 6.0)))
+    bounds = [(-16.0, high) for high in ravel_pytree(highest)[0].tolist()]
     best = minimize(objective, flat, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     return unflatten(best.x)
 

@@ -28,7 +28,7 @@ def _weights(rows: Array, k: Array) -> Array:
     """Roughly the inverse of the accuracy sought, by cosmology and wavenumber."""
     p = Parameters.of(rows[:, None])
     early = np.abs(dark_energy_today_and_early(p)[1])
-    region = np.select([REGIONS["survey"].contains(p), in_core(p)], [1.3, 1.0], 0.55)
+    region = np.select([REGIONS["survey"].contains(p), in_core(p)], [1.3, 1.0], 0.35)
     curvature = -p.Omega_k / HUBBLE_DISTANCE**2
     exists = (k > 0.7 * K_RANGE[0]) & (k < 1.4 * K_RANGE[1])
     exists = exists & (k**2 > 0.5 * np.maximum(8 * curvature, -curvature))

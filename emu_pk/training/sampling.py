@@ -10,10 +10,10 @@ from emu_pk.reference.training_design import BULK, EXTREMES, draw
 
 _REDSHIFTS_EACH = 8
 # A slope's error counts as much as the error that it makes in a value over one of these steps.
-REDSHIFT_STEP = 0.25
+REDSHIFT_STEP = 0.6
 _LARGEST_MASS_STEP = 0.1  # eV: a light state's step is about its mass
 # A forecast separates the mass from parameters that mimic it, and so magnifies this slope's error.
-_MASS_EMPHASIS = 4.0
+_MASS_EMPHASIS = 2.5
 
 
 def _with_usual_masses(rows: Array, rng: np.random.Generator) -> Array:
@@ -51,10 +51,18 @@ def _on_walls(count: int, seed: int, strata: Sequence[str]) -> Array:
         return rows[contains(Parameters.of(rows))][:count]
 
 
+def _standard(count: int, seed: int) -> Array:
+    """Flat, with a cosmological constant, and half of them massless."""
+    rows = _inside(count, seed, ["core"])
+    rows[:, 6:9], rows[::2, 5] = (-1, 0, 0), 0
+    return rows
+
+
 def draw_cosmologies(count: int, seed: int) -> Array:
     """The strata of the training solves, with more where posteriors lie and on the walls."""
     share = count // 16
     parts = [
+        _standard(share // 2, seed + 5),
         _inside(share, seed + 1, ["survey"]),
         _inside(share, seed + 2, EXTREMES),
         _on_walls(share, seed + 3, BULK),
