@@ -13,7 +13,7 @@ def test_round_trip(tmp_path):
     weights, header = load_weights(SHIPPED)
     save_weights(tmp_path / "w.npz", weights, header["provenance"])
     again, again_header = load_weights(tmp_path / "w.npz")
-    assert again_header == header | {"format_version": 2}
+    assert again_header == header
     jax.tree.map(np.testing.assert_array_equal, again, weights)
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import jax
 
 from emu_pk.model import Weights
-from emu_pk.network import Network
 from emu_pk.reference.catalogue import TRAINING_SOLVES
 from emu_pk.reference.generate import missing
 from emu_pk.reference.held_out import development_requests
@@ -19,7 +18,7 @@ from emu_pk.training.distil import Schedule, distil
 from emu_pk.training.drag import fit_drag
 from emu_pk.training.examples import BLANK_LESSONS, make_lessons
 from emu_pk.training.progress import Progress
-from emu_pk.training.regressions import Table, growth_table, shape_table
+from emu_pk.training.regressions import finishing_table, growth_table, shape_table
 from emu_pk.training.sampling import draw_cosmologies
 from emu_pk.training.teacher import BLANK_TEACHER, fit_teacher
 from emu_pk.weights import save_weights
@@ -28,8 +27,11 @@ log = logging.getLogger("emu_pk.training")
 
 EXAMPLES = 65_536
 EXAMPLE_SEED = 1100
-SHAPE = Schedule(widths=(64, 64, 64), steps=1_200_000, batch=256, rate=3e-3)
-GROWTH = Schedule(widths=(96, 96, 96), steps=1_600_000, batch=384, rate=3e-3)
+SCHEDULES = {
+    "shape": Schedule(widths=(64, 64, 64), steps=1_200_000, batch=256, rate=3e-3),
+    "growth": Schedule(widths=(96, 96, 96), steps=1_600_000, batch=384, rate=3e-3),
+    "finishing": Schedule(widths=(96, 96, 96), steps=250_000, batch=384, rate=1e-4),
+}
 
 
 def train(store: Store, output: Path, work: Path, seed: int, effort: float) -> None:
@@ -48,14 +50,17 @@ def train(store: Store, output: Path, work: Path, seed: int, effort: float) -> N
 
     schedules = {
         name: schedule._replace(steps=max(int(round(schedule.steps * effort, -2)), 100))
-        for name, schedule in (("shape", SHAPE), ("growth", GROWTH))
+        for name, schedule in SCHEDULES.items()
     }
-
-    def fit(name: str, table: Table) -> Network:
-        return distil(table, schedules[name], seed, stage.then(name, [schedules[name], seed]))
-
+    shape = [(shape_table(lessons), schedules["shape"])]
+    growth = [
+        (growth_table(lessons), schedules["growth"]),
+        (finishing_table(lessons), schedules["finishing"]),
+    ]
     weights = Weights(
-        fit("shape", shape_table(lessons)), fit("growth", growth_table(lessons)), drag
+        distil(shape, seed, stage._replace(stage="shape")),
+        distil(growth, seed, stage._replace(stage="growth")),
+        drag,
     )
     budget = error_budget(store, teacher, weights)
     provenance = {

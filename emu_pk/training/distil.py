@@ -1,5 +1,6 @@
 """Fitting one network to the teacher's examples."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -93,13 +94,8 @@ def _standardised(table: Table) -> tuple[Table, Array, Array]:
     return table._replace(inputs=np.float32(inputs), input_slopes=np.float32(slopes)), mean, spread
 
 
-def distil(table: Table, schedule: Schedule, seed: int, progress: Progress) -> Network:
-    table, mean, spread = _standardised(table)
-    order = np.random.default_rng(seed).permutation(len(table.inputs))
-    network = _initial(table, schedule.widths, seed)
-    fresh = (0, (network, [Soap.start(jnp.asarray(matrix)) for matrix in jax.tree.leaves(network)]))
-    step, state = progress.load(fresh) or fresh
-    table = jax.tree.map(lambda values: jnp.asarray(values[order]), table)
+def _run(state: Any, table: Table, schedule: Schedule, progress: Progress) -> Any:
+    step, state = progress.load((0, state)) or (0, state)
     with tqdm(desc=progress.stage, total=schedule.steps, initial=int(step), mininterval=5) as bar:
         for step in range(bar.n, schedule.steps, _STEPS_PER_REFRESH):
             state, loss = _advance(state, table, step, schedule)
@@ -107,4 +103,20 @@ def distil(table: Table, schedule: Schedule, seed: int, progress: Progress) -> N
             bar.update(_STEPS_PER_REFRESH)
             if bar.n % _STEPS_PER_CHECKPOINT == 0:
                 progress.save((bar.n, state))
-    return _rescaled(state[0], mean, spread)
+    return state
+
+
+def distil(passes: Sequence[tuple[Table, Schedule]], seed: int, progress: Progress) -> Network:
+    """Each pass goes on from the last. Their tables have the same inputs."""
+    state = None
+    for unscaled, schedule in passes:
+        table, mean, spread = _standardised(unscaled)
+        if state is None:
+            network = _initial(table, schedule.widths, seed)
+            state = (network, [Soap.start(jnp.asarray(m)) for m in jax.tree.leaves(network)])
+        order = np.random.default_rng(seed).permutation(len(table.inputs))
+        shuffled = Table(*(jnp.asarray(column[order]) for column in table))
+        progress = progress.then(progress.stage, [schedule, seed])
+        state = _run(state, shuffled, schedule, progress)
+        network = _rescaled(state[0], mean, spread)
+    return network

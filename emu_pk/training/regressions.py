@@ -8,7 +8,7 @@ import numpy as np
 from emu_pk import features, model
 from emu_pk.background import acoustic_scale
 from emu_pk.constants import HUBBLE_DISTANCE
-from emu_pk.domain import K_RANGE, dark_energy_today_and_early, in_core
+from emu_pk.domain import K_RANGE, Z_RANGE, dark_energy_today_and_early, in_core
 from emu_pk.parameters import Array, Parameters
 from emu_pk.reference.regions import REGIONS
 from emu_pk.training.examples import Lessons, growth_ln_k, shape_u
@@ -65,3 +65,19 @@ def growth_table(lessons: Lessons) -> Table:
     weights = np.concatenate(np.broadcast_arrays(cold, ratio), axis=-1)
     columns = (inputs, values.growth, weights, input_slopes, slopes.growth)
     return Table(*(column.reshape(-1, column.shape[-1]) for column in columns))
+
+
+def finishing_table(lessons: Lessons) -> Table:
+    """The growth table, weighted for the slopes in z and in dark energy of usual cosmologies."""
+    table, z = growth_table(lessons), lessons.values.z
+    p = Parameters.of(lessons.values.rows[:, None])
+    usual = np.where(in_core(p) | REGIONS["survey"].contains(p), 1, 0.6)
+    # Dark energy does so little at high z that a small error in the values hides its slope.
+    on_values = usual * (1 + 8 * ((1 + z) / (1 + Z_RANGE[1])) ** 3)
+    on_slopes = usual * np.where((p.sum_mnu > 0) & (p.sum_mnu < 0.03), 0.6, 1.8)
+    slope_factor = np.float32(on_slopes / on_values).reshape(-1, 1)
+    return table._replace(
+        weights=table.weights * np.float32(on_values).reshape(-1, 1),
+        input_slopes=table.input_slopes * slope_factor,
+        target_slopes=table.target_slopes * slope_factor,
+    )

@@ -51,16 +51,17 @@ def test_distilling_fits_and_an_interrupted_run_ends_the_same(tmp_path, monkeypa
     table = Table(x, y, ones, dx, dy)
     schedule = Schedule((24, 24), steps=1500, batch=64, rate=1e-2)
     monkeypatch.setattr(distil_module, "_STEPS_PER_CHECKPOINT", 1000)
-    progress = Progress(tmp_path).then("test", schedule)
-    whole = distil(table, schedule, 0, progress)
+    progress = Progress(tmp_path, "test")
+    passes = [(table, schedule), (table, schedule._replace(rate=1e-3))]
+    whole = distil(passes, 0, progress)
     assert np.abs(whole(x) - table.targets).mean() < 1e-3
 
     steps, advance = [], distil_module._advance
     monkeypatch.setattr(
         distil_module, "_advance", lambda *args: steps.append(args[2]) or advance(*args)
     )
-    resumed = distil(table, schedule, 0, progress)
-    assert steps[0] == 1000
+    resumed = distil(passes, 0, progress)
+    assert min(steps) == 1000
     jax.tree.map(np.testing.assert_array_equal, resumed, whole)
 
 
