@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from emu_pk.background import Background
+from emu_pk.domain import dark_energy_today_and_early
 from emu_pk.parameters import NAMES, Parameters
 from emu_pk.reference import differences
 from emu_pk.reference.held_out import DESIGNS, cosmologies, spectrum_request, spectrum_requests
@@ -87,7 +88,7 @@ def _forecast_requests() -> list[Request]:
 
 def weakness(p: Parameters) -> str:
     """The sample in `PINNED` that a find belongs to."""
-    if Background(p).dark_energy_fraction(1e-3) > 0.5:
+    if dark_energy_today_and_early(p)[1] > 0.5:
         return "pinned_early_dark_energy"
     if Background(p).dark_energy_fraction(1 / 6) > 0.9:
         return "pinned_dark_energy_era"

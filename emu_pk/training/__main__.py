@@ -53,9 +53,10 @@ def train(store: Store, output: Path, work: Path, seed: int, effort: float) -> N
         for name, schedule in SCHEDULES.items()
     }
     shape = [(shape_table(lessons), schedules["shape"])]
+    table = growth_table(lessons)
     growth = [
-        (growth_table(lessons), schedules["growth"]),
-        (finishing_table(lessons), schedules["finishing"]),
+        (table, schedules["growth"]),
+        (finishing_table(table, lessons), schedules["finishing"]),
     ]
     weights = Weights(
         distil(shape, seed, stage._replace(stage="shape")),

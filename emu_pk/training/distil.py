@@ -86,12 +86,9 @@ def _rescaled(network: Network, mean: Array, spread: Array) -> Network:
     return Network((np.float32(first), *rest), np.asarray(network.output))
 
 
-def _standardised(table: Table) -> tuple[Table, Array, Array]:
-    """The table with inputs of zero mean and unit spread, and the mean and spread that they had."""
-    mean, spread = (f(np.asarray(table.inputs, float), axis=0) for f in (np.mean, np.std))
-    mean[0], spread[0] = 0, 1  # the constant input
+def _standardised(table: Table, mean: Array, spread: Array) -> Table:
     inputs, slopes = (table.inputs - mean) / spread, table.input_slopes / spread
-    return table._replace(inputs=np.float32(inputs), input_slopes=np.float32(slopes)), mean, spread
+    return table._replace(inputs=np.float32(inputs), input_slopes=np.float32(slopes))
 
 
 def _run(state: Any, table: Table, schedule: Schedule, progress: Progress) -> Any:
@@ -108,15 +105,15 @@ def _run(state: Any, table: Table, schedule: Schedule, progress: Progress) -> An
 
 def distil(passes: Sequence[tuple[Table, Schedule]], seed: int, progress: Progress) -> Network:
     """Each pass goes on from the last. Their tables have the same inputs."""
-    state = None
-    for unscaled, schedule in passes:
-        table, mean, spread = _standardised(unscaled)
-        if state is None:
-            network = _initial(table, schedule.widths, seed)
-            state = (network, [Soap.start(jnp.asarray(m)) for m in jax.tree.leaves(network)])
-        order = np.random.default_rng(seed).permutation(len(table.inputs))
-        shuffled = Table(*(jnp.asarray(column[order]) for column in table))
+    first, first_schedule = passes[0]
+    mean, spread = (f(np.asarray(first.inputs, float), axis=0) for f in (np.mean, np.std))
+    mean[0], spread[0] = 0, 1  # the constant input
+    order = np.random.default_rng(seed).permutation(len(first.inputs))
+    network = _initial(first, first_schedule.widths, seed)
+    state = (network, [Soap.start(jnp.asarray(matrix)) for matrix in jax.tree.leaves(network)])
+    for table, schedule in passes:
+        columns = _standardised(table, mean, spread)
+        shuffled = Table(*(jnp.asarray(column[order]) for column in columns))
         progress = progress.then(progress.stage, [schedule, seed])
         state = _run(state, shuffled, schedule, progress)
-        network = _rescaled(state[0], mean, spread)
-    return network
+    return _rescaled(state[0], mean, spread)

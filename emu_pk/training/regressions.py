@@ -67,10 +67,9 @@ def growth_table(lessons: Lessons) -> Table:
     return Table(*(column.reshape(-1, column.shape[-1]) for column in columns))
 
 
-def finishing_table(lessons: Lessons) -> Table:
-    """The growth table, weighted for the slopes in z and in dark energy of usual cosmologies."""
-    table, z = growth_table(lessons), lessons.values.z
-    p = Parameters.of(lessons.values.rows[:, None])
+def finishing_table(table: Table, lessons: Lessons) -> Table:
+    """The growth `table`, weighted for the slopes in z and in dark energy of usual cosmologies."""
+    p, z = Parameters.of(lessons.values.rows[:, None]), lessons.values.z
     usual = np.where(in_core(p) | REGIONS["survey"].contains(p), 1, 0.6)
     # Dark energy does so little at high z that a small error in the values hides its slope.
     on_values = usual * (1 + 8 * ((1 + z) / (1 + Z_RANGE[1])) ** 3)

@@ -61,7 +61,7 @@ def test_distilling_fits_and_an_interrupted_run_ends_the_same(tmp_path, monkeypa
         distil_module, "_advance", lambda *args: steps.append(args[2]) or advance(*args)
     )
     resumed = distil(passes, 0, progress)
-    assert min(steps) == 1000
+    assert steps == [*range(1000, 1500, 50)] * len(passes)
     jax.tree.map(np.testing.assert_array_equal, resumed, whole)
 
 
