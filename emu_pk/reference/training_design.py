@@ -13,7 +13,7 @@ from scipy.stats import qmc
 
 from emu_pk.axes import AcousticAxis
 from emu_pk.background import Background, acoustic_scale
-from emu_pk.domain import CORE, WIDE, Range, dark_energy_today_and_early, in_core
+from emu_pk.domain import CORE, WIDE, Range, dark_energy_today_and_early, in_core, within
 from emu_pk.parameters import Array, Parameters
 from emu_pk.reference.inputs import Zone
 from emu_pk.reference.regions import REGIONS, is_solvable, slowest_expansion
@@ -55,6 +55,15 @@ def _deep_in_era(p: Parameters) -> Array:
     return _in_wide_box(p) & (Background(p).dark_energy_fraction(1 / 25) > 0.65)
 
 
+def _with_early_fraction(stratum: Stratum, bounds: Range, pushes: int) -> Stratum:
+    """The part of `stratum` where dark energy's share at recombination is within `bounds`."""
+
+    def accepts(p: Parameters) -> Array:
+        return stratum.accepts(p) & within(dark_energy_today_and_early(p)[1], bounds)
+
+    return Stratum(stratum.box, accepts, pushes)
+
+
 def _has_big_bang(p: Parameters) -> Array:
     return _near_wide(p) & (slowest_expansion(p) > 0)
 
@@ -79,11 +88,26 @@ STRATA = {
     "light": Stratum(_LIGHT, _has_big_bang),
     "near_bounce": Stratum(_LIGHT | {"Omega_k": (-0.15, 0.0), "w0": (-3.0, -1.0)}, _near_bounce),
 }
+# With w0 + wa near 0, dark energy dilutes no more slowly than matter, and is up to 60 % of the
+# total at recombination.
+_UNDILUTED = Stratum(_by_early_w(CORE, w0=(-0.62, -0.5), early_w=(-0.06, -1e-5)), in_core)
+_STIFF_TODAY = Stratum(_by_early_w(WIDE, w0=(0.0, 1.0), early_w=(-0.45, -1e-4)), _in_wide_box)
 STRATA |= {
     "era_walls": Stratum(
         _by_early_w(_LIGHT, w0=(0.3, 1.0), early_w=(-0.9, -0.15)), _deep_in_era, pushes=4
     ),
     "light_walls": STRATA["light"]._replace(pushes=5),
+    "early_corner": _with_early_fraction(_UNDILUTED, (0.3, 1.0), pushes=3),
+    "early_vertex": _with_early_fraction(_UNDILUTED, (0.5, 1.0), pushes=4),
+    "negative_early": _with_early_fraction(_UNDILUTED, (-1.0, -0.001), pushes=3),
+    "early_limit": _with_early_fraction(_STIFF_TODAY, (0.04, 1.0), pushes=4),
+    "early_stall": Stratum(
+        _LIGHT | {"Omega_k": (-0.15, -0.08), "w0": (-1.5, 0.5), "wa": (-3.0, -1.5)},
+        lambda p: _has_big_bang(p) & (slowest_expansion(p) < 0.6),
+        pushes=3,
+    ),
+    "core_early_walls": STRATA["core_early"]._replace(pushes=5),
+    "wide_walls": Stratum(WIDE, _has_big_bang, pushes=5),
 }
 # Early dark energy is 2 % of the volume and most of the difficulty.
 BULK = (
@@ -93,7 +117,9 @@ BULK = (
 # Where there is little matter, or it never rules, the spectrum changes fastest.
 EXTREMES = ("dark_energy_era", "light_era", "light", "light_era", "near_bounce")
 WALLS = ("era_walls", "light_walls")
-_TURNS = (*[BULK, BULK, BULK, EXTREMES] * 2, WALLS)
+EARLY_CORNER = ("early_corner", "early_vertex")
+VERTICES = ("negative_early", "early_limit", "early_stall", "core_early_walls", "wide_walls")
+_TURNS = (*[BULK, BULK, BULK, EXTREMES] * 2, WALLS, EARLY_CORNER, VERTICES, VERTICES)
 
 
 def _draw_stratum(stratum: Stratum, count: int, seed: tuple[int, ...]) -> Array:
@@ -193,8 +219,8 @@ def _family(
     return Family(sequence, axis, tuple(map(Band, zones, pieces, counts)))
 
 
-MASSLESS = _family(_massless, AcousticAxis(1.7, 1.8, 1.1, 70.0), (2304, 540, 396))
-MASSIVE = _family(_massive, AcousticAxis(1.0, 1.4, 0.75, 45.0), (1134, 270, 99))
+MASSLESS = _family(_massless, AcousticAxis(1.7, 1.8, 1.1, 70.0), (3072, 720, 528))
+MASSIVE = _family(_massive, AcousticAxis(1.0, 1.4, 0.75, 45.0), (1512, 360, 132))
 
 
 def training_requests() -> list[Request]:
