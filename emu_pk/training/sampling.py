@@ -6,7 +6,8 @@ import numpy as np
 
 from emu_pk.domain import CORE, WIDE, Z_RANGE, contains, in_core, keeps_expanding
 from emu_pk.parameters import NAMES, Array, Parameters
-from emu_pk.reference.training_design import BULK, EXTREMES, draw
+from emu_pk.reference.training_design import BULK, EARLY_CORNER, EXTREMES, VERTICES, draw
+from emu_pk.training.coverage import farthest_from
 
 _REDSHIFTS_EACH = 8
 # A slope's error counts as much as the error that it makes in a value over one of these steps.
@@ -14,6 +15,9 @@ REDSHIFT_STEP = 0.6
 _LARGEST_MASS_STEP = 0.1  # eV: a light state's step is about its mass
 # A forecast separates the mass from parameters that mimic it, and so magnifies this slope's error.
 _MASS_EMPHASIS = 2.5
+_BISECTIONS = 16
+# The equation of state goes last, since it meets a condition sooner than its own bounds.
+_SLIDING_ORDER = ("omega_b", "omega_cdm", "h", "sum_mnu", "Omega_k", "w0", "wa")
 
 
 def _with_usual_masses(rows: Array, rng: np.random.Generator) -> Array:
@@ -37,18 +41,33 @@ def _inside(count: int, seed: int, strata: Sequence[str]) -> Array:
     return rows[keeps_expanding(Parameters.of(rows))][:count]
 
 
+def _farthest(rows: Array, column: int, goal: Array) -> Array:
+    """How near `goal` that column can come before each row leaves the domain."""
+    trial, reached = rows.copy(), rows[:, column]
+    for _ in range(_BISECTIONS):
+        trial[:, column] = middle = (reached + goal) / 2
+        inside = contains(Parameters.of(trial))
+        reached, goal = np.where(inside, middle, reached), np.where(inside, goal, middle)
+    return reached
+
+
 def _on_walls(count: int, seed: int, strata: Sequence[str]) -> Array:
-    """Walls and vertices, where a network would otherwise extrapolate."""
-    rows, rng = _inside(8 * count, seed, strata), np.random.default_rng((seed, 1))
-    core, chance = in_core(Parameters.of(rows)), rng.choice([0.4, 0.7, 0.95], len(rows))
-    for name in CORE:
+    """Walls and vertices, where a network would otherwise extrapolate.
+
+    Each parameter slides until something stops it, so these include the walls that the conditions
+    on dark energy make, where the spectrum changes fastest.
+    """
+    rows, rng = _inside(2 * count, seed, strata), np.random.default_rng((seed, 1))
+    rows = rows[contains(Parameters.of(rows))][:count]
+    core, chance = in_core(Parameters.of(rows)), rng.choice([0.4, 0.7, 0.95], count)
+    for name in _SLIDING_ORDER:
         low, high = np.where(core[:, None], CORE[name], WIDE[name]).T
-        inset = (high - low) * 0.03 * rng.random(len(rows)) ** 3
-        column = rows[:, NAMES.index(name)]
-        wall = np.where(column < (low + high) / 2, low + inset, high - inset)
-        column[:] = np.where(rng.random(len(rows)) < chance, wall, column)
-    with np.errstate(all="ignore"):
-        return rows[contains(Parameters.of(rows))][:count]
+        column = NAMES.index(name)
+        start = rows[:, column]
+        end = _farthest(rows, column, np.where(start < (low + high) / 2, low, high))
+        share = (rng.random(count) < chance) * (1 - 0.1 * rng.random(count) ** 3)
+        rows[:, column] += share * (end - start)
+    return rows
 
 
 def _standard(count: int, seed: int) -> Array:
@@ -60,15 +79,20 @@ def _standard(count: int, seed: int) -> Array:
 
 def draw_cosmologies(count: int, seed: int) -> Array:
     """The strata of the training solves, with more where posteriors lie and on the walls."""
-    share = count // 16
+    share, corners = count // 64, EARLY_CORNER + VERTICES
     parts = [
-        _standard(share // 2, seed + 5),
-        _inside(share, seed + 1, ["survey"]),
-        _inside(share, seed + 2, EXTREMES),
-        _on_walls(share, seed + 3, BULK),
-        _on_walls(share, seed + 4, EXTREMES),
+        _standard(2 * share, seed + 5),
+        _inside(4 * share, seed + 1, ["survey"]),
+        _inside(3 * share, seed + 2, EXTREMES),
+        _on_walls(4 * share, seed + 3, BULK),
+        _on_walls(2 * share, seed + 4, EXTREMES),
+        _inside(share, seed + 6, corners),
+        _on_walls(share, seed + 7, corners),
     ]
-    return np.concatenate([_inside(count - sum(map(len, parts)), seed, BULK), *parts])
+    in_gaps = 2 * share
+    rows = np.concatenate([_inside(count - in_gaps - sum(map(len, parts)), seed, BULK), *parts])
+    candidates = _on_walls(2 * count, seed + 8, BULK + EXTREMES + corners)
+    return np.concatenate([rows, farthest_from(rows, candidates, in_gaps)])
 
 
 def draw_redshifts(count: int, rng: np.random.Generator) -> Array:

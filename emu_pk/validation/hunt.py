@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, assume, given, seed, settings, target
+from hypothesis import strategies as st
 
 from emu_pk.files import write_atomically
 from emu_pk.parameters import FIELDS, Parameters
@@ -20,6 +21,9 @@ from emu_pk.validation import strategies
 from emu_pk.validation.options import user_store
 from emu_pk.validation.scoring import Scorer
 from emu_pk.validation.subject import Subject
+
+# Given every split, a climb spends most of its solves on them, and they change the error least.
+_SPLITS = st.sampled_from([(1 / 3, 1 / 3), (0.0, 0.0), (0.0, 0.5), (0.05, 0.25)])
 
 
 class _OutOfTime(BaseException):
@@ -44,7 +48,7 @@ def hunt(
         max_examples=100, deadline=None, database=None,
         phases=[Phase.generate, Phase.target], suppress_health_check=list(HealthCheck),
     )  # fmt: skip
-    @given(strategies.cosmologies())
+    @given(strategies.cosmologies(splits=_SPLITS))
     def probe(p: Parameters) -> None:
         if time.monotonic() > deadline:
             raise _OutOfTime

@@ -28,7 +28,9 @@ redshifts = _across(Z_RANGE)
 
 @st.composite
 def cosmologies(
-    draw: st.DrawFn, boxes: tuple[Mapping[str, Range], ...] = (CORE, WIDE)
+    draw: st.DrawFn,
+    boxes: tuple[Mapping[str, Range], ...] = (CORE, WIDE),
+    splits: st.SearchStrategy[tuple[float, float]] = _SPLITS,
 ) -> Parameters:
     """Walls, vertices, w0 + wa near 0, and zero or equal masses, all inside the domain."""
     box = {**draw(st.sampled_from(boxes)), **PRIMORDIAL}
@@ -36,7 +38,7 @@ def cosmologies(
     highest_wa = round(-values["w0"] - draw(st.sampled_from([1e-4, 0.03, 0.15, 0.4])), 8)
     if values["wa"] > highest_wa or draw(st.integers(0, 4)) == 4:
         values["wa"] = min(highest_wa, box["wa"][1])
-    nu_r1, nu_r2 = draw(_SPLITS)
+    nu_r1, nu_r2 = draw(splits)
     p = Parameters(**values, nu_r1=nu_r1, nu_r2=nu_r2)
     assume(contains(p))
     return p
