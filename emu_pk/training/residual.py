@@ -25,6 +25,7 @@ _LOW_SPLITS = {"first modes": 0.07, "horizon": 0.5}
 _ANCHOR_NODES = 6  # about one acoustic period
 _FRACTION_REDSHIFTS = np.array([0.0, 1.0, 5.0, 60.0, 1000.0])
 _LIGHT_MASS = 0.004  # eV: the response is smooth in ln(mass + this)
+_MASSIVE_TERMS, _RATIO_TERMS = 6, 4  # their kernels cost more, and gain nothing from the rest
 
 
 def _shared_features(p: Parameters) -> tuple[list[Array], Array]:
@@ -48,10 +49,13 @@ def _shared_features(p: Parameters) -> tuple[list[Array], Array]:
 
 
 def _amplitudes(fractions: Array) -> Array:
-    """Terms for the densities alone, for everything, and for dark energy at three epochs and
-    where it rules."""
-    ones, ruling = jnp.ones_like(fractions[0]), fractions[2] ** 4 / jnp.sqrt(1 - fractions[2])
-    return jnp.stack([ones, ones, *fractions[2:], ruling], axis=1)
+    """The kernel's terms, by cosmology: one for the densities alone, one for everything, and the
+    rest for where dark energy matters."""
+    today, at_1, at_5, at_60, at_1000 = fractions
+    ones, ruling = jnp.ones_like(today), at_5**4 / jnp.sqrt(1 - at_5)
+    # Where it arrives suddenly, CLASS's growth is rough near k = 0.05 h/Mpc.
+    sudden = (today - at_1) ** 6
+    return jnp.stack([ones, ones, at_60, ruling, at_1000**3, sudden, at_5, at_1000], axis=1)
 
 
 def massless_points(p: Parameters) -> Points:
@@ -68,9 +72,10 @@ def massive_points(p: Parameters, counted: Array = None) -> Points:
     features, fractions = _shared_features(p)
     masses = jnp.stack(p.masses, axis=1)
     weights = masses if counted is None else counted * (masses + _LIGHT_MASS)
+    terms = _MASSIVE_TERMS if counted is None else _RATIO_TERMS
     return Points(
         features=jnp.stack([*features, p.sum_mnu / 0.2], axis=1),
-        amplitudes=_amplitudes(fractions)[:, np.array([0, 1, 3, 5])],
+        amplitudes=_amplitudes(fractions)[:, :terms],
         states=jnp.log(masses + _LIGHT_MASS) + 2 * masses,
         state_weights=weights / (p.omega_b + p.omega_cdm)[:, None],
     )
