@@ -28,8 +28,8 @@ log = logging.getLogger("emu_pk.training")
 EXAMPLES = 65_536
 EXAMPLE_SEED = 1100
 SCHEDULES = {
-    "shape": Schedule(widths=(64, 64, 64), steps=1_200_000, batch=256, rate=3e-3),
-    "growth": Schedule(widths=(96, 96, 96), steps=1_600_000, batch=384, rate=3e-3),
+    "shape": Schedule(widths=(64, 64, 64), steps=2_400_000, batch=256, rate=3e-3),
+    "growth": Schedule(widths=(96, 96, 96), steps=2_400_000, batch=384, rate=3e-3),
     "finishing": Schedule(widths=(96, 96, 96), steps=250_000, batch=384, rate=1e-4),
 }
 

@@ -6,11 +6,11 @@ import jax
 import numpy as np
 
 from emu_pk import features, model
-from emu_pk.background import acoustic_scale
+from emu_pk.background import Background, acoustic_scale
 from emu_pk.constants import HUBBLE_DISTANCE
 from emu_pk.domain import K_RANGE, Z_RANGE, dark_energy_today_and_early, in_core
 from emu_pk.parameters import Array, Parameters
-from emu_pk.reference.regions import REGIONS
+from emu_pk.reference.regions import REGIONS, slowest_expansion
 from emu_pk.training.examples import Lessons, growth_ln_k, shape_u
 
 
@@ -29,6 +29,8 @@ def _weights(rows: Array, k: Array) -> Array:
     p = Parameters.of(rows[:, None])
     early = np.abs(dark_energy_today_and_early(p)[1])
     region = np.select([REGIONS["survey"].contains(p), in_core(p)], [1.3, 1.0], 0.35)
+    extreme = (Background(p).dark_energy_fraction(1 / 6) > 0.7) | (slowest_expansion(p) < 0.6)
+    region *= np.where(extreme, 0.55, 1)
     curvature = -p.Omega_k / HUBBLE_DISTANCE**2
     exists = (k > 0.7 * K_RANGE[0]) & (k < 1.4 * K_RANGE[1])
     exists = exists & (k**2 > 0.5 * np.maximum(8 * curvature, -curvature))
