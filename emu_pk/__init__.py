@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from emu_pk.record import validation_record as validation_record
     from emu_pk.spectrum import RunningSpectrum as RunningSpectrum
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 # Loaded on first use, so that a process which only runs CLASS does not start JAX.
 _HOMES = {

@@ -29,7 +29,13 @@ TRUNCATION_PARAMETERS = ("sum_mnu", "omega_cdm")
 TRUNCATION_INDEX = 3  # in the derivative design: equal masses of 0.44 eV in all
 PINNED_FILE = SUITE / "pinned.json"
 # The samples of what a search has found, each with a limit of its own. None is a random design.
-PINNED = ("pinned", "pinned_dark_energy_era", "pinned_early_dark_energy", "pinned_near_bounce")
+PINNED = (
+    "pinned",
+    "pinned_dark_energy_era",
+    "pinned_early_dark_energy",
+    "pinned_near_bounce",
+    "pinned_sudden_stall",
+)
 FORECAST_FIDUCIAL = Parameters(0.02237, 0.12, 0.6736, 0.9649, 3.044, 0.06, nu_r1=0.0, nu_r2=0.0)
 FORECAST_K = np.linspace(0.012, 0.244, 30)
 FORECAST_Z = np.array([0.6, 1.0, 1.4, 1.8])
@@ -88,11 +94,13 @@ def _forecast_requests() -> list[Request]:
 
 def weakness(p: Parameters) -> str:
     """The sample in `PINNED` that a find belongs to."""
-    if dark_energy_today_and_early(p)[1] > 0.5:
+    if not -0.03 < dark_energy_today_and_early(p)[1] < 0.5:
         return "pinned_early_dark_energy"
-    if Background(p).dark_energy_fraction(1 / 6) > 0.9:
+    if Background(p).dark_energy_fraction(1 / 6) > 0.6:
         return "pinned_dark_energy_era"
-    return "pinned_near_bounce" if slowest_expansion(p) < 0.36 else "pinned"
+    if slowest_expansion(p) < 0.36:
+        return "pinned_sudden_stall" if p.w0 > -1.2 else "pinned_near_bounce"
+    return "pinned"
 
 
 def pinned_requests() -> list[Request]:
