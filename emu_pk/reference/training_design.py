@@ -88,7 +88,7 @@ STRATA = {
     "light": Stratum(_LIGHT, _has_big_bang),
     "near_bounce": Stratum(_LIGHT | {"Omega_k": (-0.15, 0.0), "w0": (-3.0, -1.0)}, _near_bounce),
 }
-# With w0 + wa near 0, dark energy dilutes no more slowly than matter, and is up to 60 % of the
+# With w0 + wa near 0, dark energy dilutes almost as fast as matter, and is up to 60 % of the
 # total at recombination.
 _UNDILUTED = Stratum(_by_early_w(CORE, w0=(-0.62, -0.5), early_w=(-0.06, -1e-5)), in_core)
 _STIFF_TODAY = Stratum(_by_early_w(WIDE, w0=(0.0, 1.0), early_w=(-0.45, -1e-4)), _in_wide_box)

@@ -25,7 +25,8 @@ _LOW_SPLITS = {"first modes": 0.07, "horizon": 0.5}
 _ANCHOR_NODES = 6  # about one acoustic period
 _FRACTION_REDSHIFTS = np.array([0.0, 1.0, 5.0, 60.0, 1000.0])
 _LIGHT_MASS = 0.004  # eV: the response is smooth in ln(mass + this)
-_MASSIVE_TERMS, _RATIO_TERMS = 6, 4  # their kernels cost more, and gain nothing from the rest
+# A kernel summed over states costs more, so these take only the first of `_amplitudes`.
+_MASSIVE_TERMS, _RATIO_TERMS = 6, 4
 
 
 def _shared_features(p: Parameters) -> tuple[list[Array], Array]:

@@ -41,7 +41,7 @@ def _inside(count: int, seed: int, strata: Sequence[str]) -> Array:
     return rows[keeps_expanding(Parameters.of(rows))][:count]
 
 
-def _farthest(rows: Array, column: int, goal: Array) -> Array:
+def _reach(rows: Array, column: int, goal: Array) -> Array:
     """How near `goal` that column can come before each row leaves the domain."""
     trial, reached = rows.copy(), rows[:, column]
     for _ in range(_BISECTIONS):
@@ -64,7 +64,7 @@ def _on_walls(count: int, seed: int, strata: Sequence[str]) -> Array:
         low, high = np.where(core[:, None], CORE[name], WIDE[name]).T
         column = NAMES.index(name)
         start = rows[:, column]
-        end = _farthest(rows, column, np.where(start < (low + high) / 2, low, high))
+        end = _reach(rows, column, np.where(start < (low + high) / 2, low, high))
         share = (rng.random(count) < chance) * (1 - 0.1 * rng.random(count) ** 3)
         rows[:, column] += share * (end - start)
     return rows
