@@ -1,29 +1,111 @@
-"""dlnP/dtheta and dlnP/dz against finite differences of CLASS.
+"""dlnP/dtheta and dlnP/dz against finite differences of CLASS, at twelve wavenumbers."""
 
-A cosmology's score is the median over k of |d - d_ref| / |d_ref|. Its floor is the same measure
-between the reference and the reference at half the step.
-"""
-
+import numpy as np
 import pytest
 
-from emu_pk.validation.forecast import forecast_scores
+from emu_pk.cosmology.parameters import MASS_FRACTIONS, NAMES
+from emu_pk.reference import samples
+from emu_pk.reference.differences import DIFFERENCED, REDSHIFTS
+from emu_pk.reference.differences import WAVENUMBERS as K
+from emu_pk.validation.claims import Floor, claim
+from emu_pk.validation.forecast import class_errors, marginalised_errors
+from emu_pk.validation.judging import statistic_of
+from emu_pk.validation.limits import limit_of
+from emu_pk.validation.metrics import median
+from emu_pk.validation.truth import HALF_THE_STEP, HalfStep
+
+REPORT_ORDER = 2
+BOTH = ("m", "cb")
+NEAR_ZERO = (*MASS_FRACTIONS, samples.ZERO_MASS)
+SLOPES = {"title": "Derivatives", "metric": "derivative", "fields": BOTH, "redshifts": REDSHIFTS}
+SLOPES |= {"floor": HALF_THE_STEP, "by_redshift": True}
+FLOORS = {"title": "Floors of the derivatives", "metric": "derivative_floor", "fields": BOTH}
+FLOORS |= {"statistics": ["median"], "of_reference": True}
 
 
-@pytest.mark.claims("derivative")
-def test_derivative(claim, scorer, judge):
-    judge(claim, scorer.derivative_scores(claim), floors=scorer.half_step_scores(claim))
+def slopes_in(names):
+    return {name: samples.slopes(name) for name in names}
 
 
-@pytest.mark.claims("derivative_floor")
-def test_floor_is_under_half_the_target(claim, scorer, judge):
-    judge(claim, scorer.half_step_scores(claim))
+def slope_error(emulator, solve):
+    ours, theirs = emulator.slope(solve.varied, K, solve.z, solve.params), solve.slope()
+    # A difference of CLASS can also round to exactly zero, where a parameter does nothing.
+    least = solve.typical_slope() if solve.sample in NEAR_ZERO else 1e-30
+    return median((ours - theirs) / np.maximum(abs(theirs), least), K)
 
 
-@pytest.mark.claims("truncation")
-def test_short_neutrino_hierarchy_cancels_in_differences(claim, scorer, judge):
-    judge(claim, scorer.truncation_scores(claim))
+@claim(samples=slopes_in(name for name in (*NAMES, "z") if name not in NEAR_ZERO), **SLOPES)
+def test_derivative(emulator, solve):
+    """The median over k of the fractional error in dlnP, for core cosmologies. In z it is
+    one-sided at 0 and 5.
+
+    Limits: the project's targets at z = 0. Elsewhere they are what the weights achieve, which for
+    `w0` and `wa` is less at high z, where dark energy does little.
+    """
+    return slope_error(emulator, solve)
 
 
-@pytest.mark.claims("forecast")
-def test_marginalised_errors_of_a_fisher_forecast(claim, scorer, judge):
-    judge(claim, forecast_scores(scorer))
+@claim(samples=slopes_in(NEAR_ZERO), **SLOPES)
+def test_derivative_near_zero(emulator, solve):
+    """The same for slopes that can vanish, so that the error is taken against the slope's typical
+    size wherever that is larger. At zero mass, CLASS has only a mean slope over the first 6 meV,
+    and the typical size is that at ordinary masses.
+
+    Limits: what the weights achieve, and always under the score of a derivative of zero. For P_m
+    at zero mass and high z that leaves little room: the slope there is only a guide.
+    """
+    return slope_error(emulator, solve)
+
+
+class Flat:
+    def __init__(self, solve):
+        pass
+
+    def slope(self, *_):
+        return np.zeros_like(K)
+
+
+@pytest.mark.limits
+@pytest.mark.parametrize(
+    "test", [test_derivative, test_derivative_near_zero], ids=lambda t: t.__name__
+)
+def test_no_limit_admits_a_derivative_of_zero(scorer, test):
+    def score(claim):
+        return statistic_of(scorer.stand_in_scores(test.kind, claim, Floor(Flat)), claim.statistic)
+
+    assert {c.id: score(c) for c in test.kind.claims() if not limit_of(c) < score(c)} == {}
+
+
+@claim(samples=slopes_in(DIFFERENCED), redshifts=[0.0], **FLOORS)
+def test_floor_in_a_parameter(emulator, solve):
+    """The derivative's error, with CLASS at half the step in the emulator's place.
+
+    Limits: half the target for that derivative, so that meeting the target means something.
+    """
+    return slope_error(HalfStep(solve), solve)
+
+
+@claim(samples=slopes_in(["z"]), redshifts=[0.0, 0.5, 1.0, 2.0], **FLOORS)
+def test_floor_in_redshift(emulator, solve):
+    """The same in z, up to 2.
+
+    Limits: likewise.
+    """
+    return slope_error(HalfStep(solve), solve)
+
+
+@claim(title="Fisher forecast", samples={"galaxy_survey": samples.forecast}, fields=["cb"],
+       statistics=["max"])  # fmt: skip
+def test_forecast(emulator, solve):
+    """The largest difference between a galaxy survey's marginalised errors on eight parameters
+    from the emulator's derivatives and from CLASS's.
+
+    Limits: well under the precision to which forecasts are quoted.
+    """
+    k, redshifts, p = samples.FORECAST_K, tuple(samples.FORECAST_Z), solve.params
+    ours = marginalised_errors(
+        p,
+        emulator.pk(k, redshifts, p),
+        lambda name: [emulator.slope(name, k, z, p) for z in redshifts],
+    )
+    return abs(ours / class_errors(p, solve.truth.load) - 1).max()

@@ -1,18 +1,11 @@
-"""Amplitude, shape and total, one case for each cosmology, redshift and field.
+"""One case for each cosmology, redshift and field of the claims with `each_cosmology`.
 
-Each is held to the limit on its region's maximum.
+Each is held to the limit on its sample's maximum, so that a failure names every cosmology at fault.
 """
 
 import pytest
 
-from emu_pk.validation.claims import USER, limit_of
-from emu_pk.validation.judging import describe
-from emu_pk.validation.subject import NotCovered
 
-
-@pytest.mark.cases("amplitude", "shape", "total")
-def test_cosmology(claim, index, scorer):
-    score, limit = scorer.spectrum_scores(claim)[index], limit_of(claim)
-    if claim.sample == USER and isinstance(score.error, NotCovered):
-        pytest.skip(f"not covered: {score.error}")
-    assert score.error.value <= limit, describe(scorer.subject, claim, score, limit)
+@pytest.mark.cases
+def test_cosmology(claim, index, judge_one_cosmology):
+    judge_one_cosmology(claim, index)

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from emu_pk import PLANCK_2018, Cosmology, RunningSpectrum
-from emu_pk import constants as c
-from emu_pk.background import neutrino_density
-from emu_pk.parameters import Parameters
+from emu_pk.cosmology import constants as c
+from emu_pk.cosmology.background import neutrino_density
+from emu_pk.cosmology.vectors import as_floats
 
 # The codes, and N_eff = 3.046 in AbacusSummit, differ from our reference by up to 0.07 %.
 AGREEMENT = 1e-3
@@ -49,7 +49,7 @@ CAMB_CASES = {
 def test_high_accuracy_camb(scorer, changes):
     import camb
 
-    p = Parameters(**vars(PLANCK_2018.replace(**changes)))
+    p = as_floats(PLANCK_2018.replace(**changes))
     masses = [mass for mass in p.masses if mass > 0]
     settings = camb.set_params(
         H0=100 * p.h, ombh2=p.omega_b, omch2=p.omega_cdm, omk=p.Omega_k, mnu=0, nnu=c.N_EFF,

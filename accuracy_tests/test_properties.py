@@ -9,9 +9,9 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from emu_pk.domain import K_RANGE, WIDE, Z_RANGE
-from emu_pk.parameters import NAMES, Parameters
-from emu_pk.validation.strategies import cosmologies, redshifts, wavenumbers
+from emu_pk.cosmology.domain import TRAINING_DOMAIN as DOMAIN
+from emu_pk.cosmology.parameters import NAMES, Parameters
+from emu_pk.validation import strategies
 
 pytestmark = pytest.mark.ours
 probe = settings(
@@ -19,8 +19,10 @@ probe = settings(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.filter_too_much],
 )  # fmt: skip
 
-K = np.geomspace(*K_RANGE, 256)
-Z = np.linspace(*Z_RANGE, 9)
+cosmologies = strategies.cosmologies(DOMAIN)
+wavenumbers, redshifts = strategies.wavenumbers(DOMAIN), strategies.redshifts(DOMAIN)
+K = np.geomspace(*DOMAIN.k, 256)
+Z = np.linspace(*DOMAIN.z, 9)
 FLOAT32 = 3e-5  # rounding, where ln P is a sum of terms of size 10
 
 
@@ -31,7 +33,7 @@ def emu(scorer):
 
 @pytest.fixture(scope="module")
 def ln_pk(emu):
-    """Of a 12-vector: the parameters, then z. Call it in float64."""
+    """Of the parameters, then z. Call it in float64."""
     return jax.jit(lambda x: jnp.log(emu.pk(K[::5], x[-1], x[:-1])))
 
 
@@ -41,18 +43,18 @@ def jacobian(ln_pk):
 
 
 @probe
-@given(cosmologies())
+@given(cosmologies)
 def test_values_are_finite_and_positive(emu, p):
     for values in (emu.pk(K, Z, p), emu.pk_cb(K, Z, p)):
         assert np.all(np.isfinite(values) & (values > 0))
 
 
 @probe
-@given(cosmologies(), redshifts, st.sampled_from(range(12)))
+@given(cosmologies, redshifts, st.sampled_from(range(len(NAMES) + 1)))
 def test_derivatives_are_finite_and_match_differences(ln_pk, jacobian, p, z, index):
     """Differences are taken on whichever side lies inside, so this holds on the walls too."""
     with jax.enable_x64(True):
-        x, step = np.array([*p, z]), 1e-7 * np.eye(12)[index]
+        x, step = np.array([*p, z]), 1e-7 * np.eye(len(NAMES) + 1)[index]
         derivatives = np.asarray(jacobian(x))
         assert np.all(np.isfinite(derivatives))
         sides = [
@@ -66,7 +68,7 @@ def test_derivatives_are_finite_and_match_differences(ln_pk, jacobian, p, z, ind
 
 
 @probe
-@given(cosmologies(), st.floats(-3, 3), st.floats(-0.5, 0.5))
+@given(cosmologies, st.floats(-3, 3), st.floats(-0.5, 0.5))
 def test_amplitude_and_tilt_scale_exactly(ln_pk, p, amplitude, tilt):
     moved = p._replace(ln10A_s=p.ln10A_s + amplitude, n_s=p.n_s + tilt)
     assume(abs(moved.ln10A_s) > 1e-5)  # refused, as a mistake for A_s
@@ -76,7 +78,7 @@ def test_amplitude_and_tilt_scale_exactly(ln_pk, p, amplitude, tilt):
 
 
 @probe
-@given(cosmologies())
+@given(cosmologies)
 def test_cold_matter_is_all_matter_without_neutrino_mass(emu, p):
     p = p._replace(sum_mnu=0.0)
     assume(emu.contains(p))
@@ -84,7 +86,7 @@ def test_cold_matter_is_all_matter_without_neutrino_mass(emu, p):
 
 
 @probe
-@given(cosmologies())
+@given(cosmologies)
 def test_order_of_masses_does_not_matter(ln_pk, p):
     fractions = (p.nu_r1, p.nu_r2, max(1 - p.nu_r1 - p.nu_r2, 0))
     with jax.enable_x64(True):
@@ -101,8 +103,8 @@ def transformed(emu):
 
 
 @probe
-@given(cosmologies(), wavenumbers, redshifts)
-def test_plain_jit_vmap_and_float64_agree(emu, transformed, p, k, z):
+@given(cosmologies, wavenumbers, redshifts)
+def test_plain_jit_vmap_float64_and_numpy_agree(emu, scorer, transformed, p, k, z):
     jitted, mapped = transformed
     plain = emu.pk(k, z, p)
     np.testing.assert_allclose(jitted(k, z, np.array(p)), plain, rtol=FLOAT32)
@@ -113,14 +115,15 @@ def test_plain_jit_vmap_and_float64_agree(emu, transformed, p, k, z):
         precise = emu.pk(k, z, p)
     assert precise.dtype == np.float64
     np.testing.assert_allclose(plain, precise, rtol=FLOAT32)
+    np.testing.assert_allclose(scorer.subjects["numpy"].emulator.pk(k, z, p), precise, rtol=1e-11)
 
 
 @pytest.mark.parametrize("side", [0, 1], ids=["below", "above"])
-@pytest.mark.parametrize("name", [*WIDE, "k", "z"])
+@pytest.mark.parametrize("name", [*DOMAIN.wide, "k", "z"])
 @settings(probe, max_examples=5)
-@given(p=cosmologies())
+@given(p=cosmologies)
 def test_just_outside_each_bound_is_refused(emu, transformed, name, side, p):
-    bound = (WIDE | {"k": K_RANGE, "z": Z_RANGE})[name][side]
+    bound = (DOMAIN.wide | {"k": DOMAIN.k, "z": DOMAIN.z})[name][side]
     outside = bound + (2 * side - 1) * max(1e-5 * abs(bound), 1e-12)
     values = p._asdict() | {"k": 0.1, "z": 1.0} | {name: outside}
     arguments = (values["k"], values["z"], np.array([values[n] for n in NAMES]))
@@ -150,7 +153,7 @@ def test_no_seam_in_a_parameter(ln_pk, jacobian, name, at):
 @pytest.mark.parametrize("curvature", [-0.15, 0.0, 0.15])
 def test_no_seam_in_wavenumber(emu, curvature):
     """A jump or a kink anywhere would dwarf these third differences of a smooth curve."""
-    k = np.geomspace(*K_RANGE, 150_001)
+    k = np.geomspace(*DOMAIN.k, 150_001)
     with jax.enable_x64(True):
         ln_power = np.log(np.asarray(emu.pk(k, 0.0, FIDUCIAL._replace(Omega_k=curvature))))
     assert np.abs(np.diff(ln_power, 3)).max() < 1e-8

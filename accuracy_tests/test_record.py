@@ -5,10 +5,12 @@ import json
 import jsonschema
 import pytest
 
-from emu_pk.record import SHIPPED_RECORD, validation_record
-from emu_pk.reference.held_out import DESIGNS, cosmologies
+from emu_pk._io.record import SHIPPED_RECORD, validation_record
+from emu_pk.reference.designs import HELD_OUT, cosmologies
+from emu_pk.reference.folders import SUITE
 from emu_pk.reference.inputs import LEVELS
-from emu_pk.validation.claims import declared_claims, limit_of, target_of
+from emu_pk.validation.claims import declared_in
+from emu_pk.validation.limits import limit_of, target_of
 
 pytestmark = pytest.mark.gate
 REMEDY = "Run `pytest accuracy_tests --update-record`."
@@ -33,12 +35,19 @@ def test_it_is_of_these_weights(record, scorer):
 
 def test_it_has_these_claims_and_limits(record):
     recorded = {name: (entry["limit"], entry["target"]) for name, entry in record["claims"].items()}
-    assert recorded == {c.id: (limit_of(c), target_of(c)) for c in declared_claims()}, REMEDY
+    assert recorded == {c.id: (limit_of(c), target_of(c)) for c in declared_in(SUITE).claims()}, (
+        REMEDY
+    )
+
+
+def test_it_has_these_words_for_them(record):
+    kinds = [kind for kind in declared_in(SUITE).kinds if not kind.limit_in_band]
+    assert list(record["kinds"].values()) == [kind.description() for kind in kinds], REMEDY
 
 
 def test_it_has_this_reference_and_these_designs(record):
     assert record["reference"]["settings"] == LEVELS, REMEDY
-    for name, design in DESIGNS.items():
+    for name, design in HELD_OUT.items():
         assert record["designs"][name]["cosmologies"] == [list(p) for p in cosmologies(design)], (
             REMEDY
         )

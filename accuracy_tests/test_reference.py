@@ -1,56 +1,99 @@
 """The truth is converged, is what the installed CLASS gives, and was kept from the training."""
 
-import numpy as np
-import pytest
+from functools import cache
+
 from scipy.spatial import KDTree
 
-from emu_pk.domain import WIDE
-from emu_pk.parameters import NAMES
-from emu_pk.reference import catalogue, differences, training_design
-from emu_pk.reference.held_out import DESIGNS, REDSHIFTS, development_requests, spectrum_requests
-from emu_pk.reference.solver import largest_difference, solve
-from emu_pk.validation.metrics import Error
-from emu_pk.validation.scoring import score_each
+from emu_pk.reference import differences, samples
+from emu_pk.reference.designs import REDSHIFTS as SCORED
+from emu_pk.reference.regions import WIDE
+from emu_pk.reference.solver import largest_difference
+from emu_pk.reference.solver import solve as solve_afresh
+from emu_pk.reference.training_design import TrainingDesign
+from emu_pk.validation.catalogue import catalogue
+from emu_pk.validation.claims import claim
+from emu_pk.validation.metrics import largest
+from emu_pk.validation.truth import Converged
 
-# In the seven parameters that are learnt, each scaled to its range in the wide box.
-NEAREST_ALLOWED = 0.02
+REPORT_ORDER = 5
+OF_REFERENCE = {"title": "The reference", "of_reference": True, "statistics": ["max"]}
+BANDS = {"total": (1e-3, 10), "horizon": (1e-4, 1e-3), "tail": (10, 300)}
 
 
-@pytest.mark.claims("reference_floor")
-def test_one_precision_level_higher_changes_little(claim, scorer, judge):
-    judge(claim, scorer.precision_scores(claim.sample, claim.field, REDSHIFTS))
+def pairs_that_reach(k):
+    def sample(split):
+        pairs = samples.precision_pairs(split)
+        return [pair for pair in pairs if k <= 10 or pair.requests[0].modes[-1].zone == "tail"]
+
+    return sample
 
 
-@pytest.mark.claims("live")
-def test_store_matches_installed_class(claim, scorer, judge):
-    three_masses = catalogue.derivative_cosmologies("nu_r1")[0]
-    requests = [
-        spectrum_requests(DESIGNS["core"])[0],
-        spectrum_requests(DESIGNS["lcdm"])[0],
-        differences.parameter_requests(three_masses, "nu_r1")[0],
-    ]
-    judge(
-        claim,
-        score_each(requests, lambda r: Error(100 * largest_difference(solve(r), scorer.load(r)))),
+@claim(samples={name: pairs_that_reach(band[1]) for name, band in BANDS.items()},
+       fields=["m", "cb"], **OF_REFERENCE)  # fmt: skip
+def test_reference_floor(emulator, solve):
+    """The reference's largest departure from CLASS one precision level higher, by band.
+
+    Limits: under the emulator's, or its errors could not be told from the reference's.
+    """
+    k = solve.between(*BANDS[solve.sample])
+    return largest(
+        Converged(solve).pk(k, SCORED, solve.params) / solve.pk(k, SCORED) - 1, k, SCORED
     )
 
 
-@pytest.mark.claims("separation")
-def test_no_held_out_cosmology_is_near_the_training_data(claim, judge):
-    """A cosmology scores 100 if it has a neighbour among those that trained or guided the model."""
-    requests = training_design.training_requests() + development_requests()
-    seen = [request.params for request in requests]
+# The fourth cosmology has equal masses of 0.44 eV in all, where a short hierarchy would show most.
+@claim(samples={name: samples.with_full_hierarchy(name, 3) for name in ("sum_mnu", "omega_cdm")},
+       fields=["m", "cb"], redshifts=[0.0], **OF_REFERENCE)  # fmt: skip
+def test_truncation(emulator, solve):
+    """Derivatives from the short neutrino hierarchy that differences use, against the full one's,
+    at the worst k.
 
-    def scaled(points):
-        return np.array(points)[..., [NAMES.index(name) for name in WIDE]] / np.ptp(
-            list(WIDE.values()), axis=1
-        )
+    Limits: half the target for that derivative.
+    """
+    return largest(solve.slope() / solve.slope(level="converged") - 1, differences.WAVENUMBERS)
 
-    tree = KDTree(scaled(seen))
-    held_out = catalogue.held_out_requests()
-    judge(
-        claim,
-        score_each(
-            held_out, lambda r: Error(100.0 * (tree.query(scaled(r.params))[0] < NEAREST_ALLOWED))
-        ),
+
+def three_kinds_of_solve():
+    massive, massless, three_masses = (
+        sample("held-out")[0]
+        for sample in (samples.spectra("core"), samples.spectra("lcdm"), samples.slopes("nu_r1"))
     )
+    return [massive, massless, three_masses]
+
+
+@claim(samples={"store": samples.held_out_only(three_kinds_of_solve)}, **OF_REFERENCE)
+def test_live(emulator, solve):
+    """Three stored solves against the installed CLASS.
+
+    Limits: what other compilers and processors change, at the same tolerance.
+    """
+    request = solve.requests[0]
+    return largest_difference(solve_afresh(request), solve.truth.load(request))
+
+
+def scaled(p):
+    """The parameters that are learnt, each in units of its range."""
+    return [getattr(p, name) / (high - low) for name, (low, high) in WIDE.items()]
+
+
+@cache
+def trained_or_guided():
+    development = [request for design in catalogue("development").values() for request in design]
+    return KDTree([scaled(request.params) for request in TrainingDesign().requests() + development])
+
+
+def every_held_out_solve():
+    designs = catalogue("held-out")
+    drawn = [name for name in designs if not name.startswith(("development", samples.SEARCH))]
+    return samples.one_each(request for name in drawn for request in designs[name])
+
+
+@claim(samples={"held_out": samples.held_out_only(every_held_out_solve)}, needs_solves=False,
+       **OF_REFERENCE)  # fmt: skip
+def test_separation(emulator, solve):
+    """100 for a held-out cosmology within 0.02 of a training or development one, in units of each
+    parameter's range, and otherwise 0.
+
+    Limits: none may be so near.
+    """
+    return trained_or_guided().query(scaled(solve.params))[0] < 0.02

@@ -1,44 +1,130 @@
-"""P(k, z) against held-out solves of converged CLASS. The limits are in limits.toml.
+"""P(k, z) against solves of converged CLASS that did not train it.
 
-amplitude  |P / P_ref - 1| at k = 0.05 h/Mpc
-shape      its largest value from 1e-3 to 10 h/Mpc, once the amplitude is divided out
-total      the same with nothing divided out
-acoustic, tail, horizon, band
-           total over 0.1 to 0.3, 10 to 300, the first mode to 1e-3, and --k-range
+`emulator` is the model under test and `solve` is CLASS, both for the claim's field. Wavenumbers
+are in h/Mpc. The limits are in limits.toml.
 """
 
-import pytest
+from emu_pk.reference import samples
+from emu_pk.reference.designs import REDSHIFTS as SCORED
+from emu_pk.reference.regions import REGIONS
+from emu_pk.validation.claims import claim
+from emu_pk.validation.details import each_error, residual_curves
+from emu_pk.validation.limits import limit_of
+from emu_pk.validation.metrics import largest
+from emu_pk.validation.truth import ONE_LEVEL_UP
 
-from emu_pk.domain import K_RANGE
-from emu_pk.reference.held_out import REDSHIFTS
-from emu_pk.validation.judging import plain
-from emu_pk.validation.metrics import Error
-from emu_pk.validation.subject import NotCovered
+REPORT_ORDER = 1
+HORIZON, MAIN, TAIL = (1e-4, 1e-3), (1e-3, 10), (10, 300)
+BANDS = {"horizon": HORIZON, "total": MAIN, "tail": TAIL}
+BOTH, BOTH_BACKENDS = ("m", "cb"), ("jax", "numpy")
+EVERYWHERE = {"fields": BOTH, "redshifts": SCORED, "floor": ONE_LEVEL_UP}
+BY_REGION = {"samples": {name: samples.spectra(name) for name in REGIONS}, "on_tables": True}
 
 
-@pytest.mark.claims("amplitude", "shape", "total", "acoustic", "tail", "horizon", "band")
-def test_claim(claim, scorer, judge, keep_details):
-    scores = scorer.spectrum_scores(claim)
-    if claim[2:] == ("m", 0, "max"):
-        keep_details(**details_for_figures(claim, scores, scorer))
-    judge(claim, scores, floors=scorer.precision_scores(claim.metric, claim.field, [claim.z]))
+def departure(emulator, solve, band):
+    k = solve.between(*band)
+    return largest(emulator.pk(k, solve.z, solve.params) / solve.pk(k) - 1, k)
 
 
-def details_for_figures(claim, scores, scorer):
-    answered = [isinstance(score.error, Error) for score in scores]
-    if claim.metric == "total":
-        errors = [
-            plain(s.error.value, 3) if ok else None for s, ok in zip(scores, answered, strict=True)
-        ]
-        return {"errors": {claim.sample: errors}}
-    if claim.metric != "tail" or not all(answered):
-        return {}
-    residuals = {}
-    for index, request in enumerate(scorer.requests("tail", "core")[:12]):
-        try:
-            k, ratio = scorer.ratio(request, "m", K_RANGE, REDSHIFTS[:1])
-        except NotCovered:
-            continue
-        curve = {"k": k, "residual": 100 * (ratio[0] - 1)}
-        residuals[f"{index:02}"] = {n: [plain(x, 3) for x in values] for n, values in curve.items()}
-    return {"residuals": residuals}
+def departure_at_any_redshift(emulator, solve, band):
+    k = solve.between(*band)
+    return largest(emulator.pk(k, SCORED, solve.params) / solve.pk(k, SCORED) - 1, k, SCORED)
+
+
+@claim(title="Total error", **BY_REGION, **EVERYWHERE, backends=BOTH_BACKENDS,
+       each_cosmology=True, details=each_error)  # fmt: skip
+def test_total(emulator, solve):
+    """The largest departure from CLASS over k from 1e-3 to 10 h/Mpc.
+
+    Limits: the project's targets, tightest where posteriors lie, and far under the 0.4 % by which
+    CLASS at its defaults is off.
+    """
+    return departure(emulator, solve, MAIN)
+
+
+@claim(title="The worst known cases", samples={name: samples.known(name) for name in REGIONS},
+       fields=BOTH, statistics=["max"])  # fmt: skip
+def test_worst_known(emulator, solve):
+    """The largest total error among all solves in the region that did not train: those of every
+    design, and those of a search that climbed towards the error. It is no random sample.
+
+    Limits: what the weights achieve, with a little room. A new find counts here, and so is never
+    given a looser limit of its own.
+    """
+    return departure_at_any_redshift(emulator, solve, MAIN)
+
+
+@claim(title="Weak corners", metric="total", samples=samples.pinned(), **EVERYWHERE,
+       statistics=["max"], each_cosmology=True)  # fmt: skip
+def test_total_in_a_weak_corner(emulator, solve):
+    """The total error of the cosmologies in `accuracy_tests/pinned.json`, by their weakness.
+
+    Limits: what the weights achieve, so that a corner once mended cannot slip back.
+    """
+    return departure(emulator, solve, MAIN)
+
+
+@claim(title="Amplitude", **BY_REGION, **EVERYWHERE, each_cosmology=True)
+def test_amplitude(emulator, solve):
+    """The departure at k = 0.05 h/Mpc.
+
+    Limits: under the total's, since surveys measure the amplitude best.
+    """
+    return departure(emulator, solve, (0.05, 0.05))
+
+
+@claim(title="Shape", **BY_REGION, **EVERYWHERE, each_cosmology=True)
+def test_shape(emulator, solve):
+    """The total error once both spectra are divided by their values at 0.05 h/Mpc.
+
+    Limits: near the total's. This is what is left where a free bias absorbs the amplitude.
+    """
+    k = solve.between(*MAIN)
+    ratio = emulator.pk(k, solve.z, solve.params) / solve.pk(k)
+    return largest(ratio / ratio[abs(k - 0.05).argmin()] - 1, k)
+
+
+@claim(title="Acoustic band", **BY_REGION, **EVERYWHERE)
+def test_acoustic(emulator, solve):
+    """The largest departure from 0.1 to 0.3 h/Mpc.
+
+    Limits: what the weights achieve, with room for a retraining's scatter. A ripple here would
+    pass for a shift of the BAO.
+    """
+    return departure(emulator, solve, (0.1, 0.3))
+
+
+@claim(title="Tail band", samples={"core": samples.spectra("tail")}, **EVERYWHERE,
+       backends=BOTH_BACKENDS, details=residual_curves)  # fmt: skip
+def test_tail(emulator, solve):
+    """The largest departure from 10 to 300 h/Mpc, on a smaller design, since such modes are dear.
+
+    Limits: like the total's, since sigma at small radii reads these wavenumbers.
+    """
+    return departure(emulator, solve, TAIL)
+
+
+@claim(title="Horizon band", **BY_REGION, **EVERYWHERE)
+def test_horizon(emulator, solve):
+    """The largest departure from the first mode to 1e-3 h/Mpc.
+
+    Limits: looser than the total's, since cosmic variance there is tens of per cent.
+    """
+    return departure(emulator, solve, HORIZON)
+
+
+def loosest_of_its_parts(claim, band):
+    return max(
+        limit_of(claim._replace(metric=name, sample="core" if name == "tail" else claim.sample))
+        for name, (low, high) in BANDS.items()
+        if band[0] < high and low < band[1]
+    )
+
+
+@claim(title="Your band", **BY_REGION, **EVERYWHERE, limit_in_band=loosest_of_its_parts)
+def test_band(emulator, solve):
+    """The largest departure within `--k-range`.
+
+    Limits: the loosest of the horizon, total and tail bands that it overlaps.
+    """
+    return departure(emulator, solve, solve.band)

@@ -12,9 +12,10 @@ import peers
 WORKLOADS = Path(__file__).with_name("workloads.py")
 ROUNDS, SECONDS = 15, 0.05
 NEW_PROCESS = "new process to first spectrum"
-# How many times as fast as emu_pk 2.1.1 each should be. They are reported, never asserted.
+# How many times as fast as emu_pk 2.1.1 each should be. They are reported, never asserted. A lone
+# call has no target, since it is mostly JAX's hand-over between threads.
 TARGETS = {
-    "one redshift": 4, "50 redshifts": 5, "Jacobian": 3, "value and gradient": 3,
+    "one redshift": None, "50 redshifts": 5, "Jacobian": 3, "value and gradient": 3,
     "vmap over 1,024": 5, "plain call": 150, NEW_PROCESS: 2,
 }  # fmt: skip
 BESIDE_PYPI = [
@@ -24,7 +25,10 @@ BESIDE_PYPI = [
 ALONE = [
     "plain call, Cosmology", "plain call, mapping", "pk_batch of 100,000", "sigma8", "fsigma8",
     "sigma at 50 radii", "growth_rate", "correlation at 50 separations", "pk_no_wiggle",
-    "distances at 50 redshifts", "r_drag", "Cobaya point", "CCL calculator", "converged CLASS",
+    "distances at 50 redshifts", "r_drag", "50 redshifts, each with its own k",
+    "sigma8, with a primordial feature", "correlation at 50, with that feature",
+    "NumPy, one redshift", "NumPy, 50 redshifts", "NumPy, sigma8", "NumPy, pk_batch of 10,000",
+    "emu-pk, one spectrum", "Cobaya point", "CCL calculator", "converged CLASS",
 ]  # fmt: skip
 SLOW = {NEW_PROCESS: 5, "trace and compile": 5, "pk_batch of 100,000": 5, "converged CLASS": 1}
 

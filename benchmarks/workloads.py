@@ -2,6 +2,7 @@
 
 import json
 import resource
+import subprocess
 import sys
 import time
 from functools import cache, partial
@@ -59,7 +60,7 @@ def compiling():
 
 
 def named():
-    from emu_pk.parameters import NAMES
+    from emu_pk.cosmology.parameters import NAMES
 
     return dict(zip(NAMES, VECTOR.tolist(), strict=True))
 
@@ -71,11 +72,13 @@ def cosmology():
 
 
 def converged_class():
-    from emu_pk.parameters import Parameters
-    from emu_pk.reference.held_out import spectrum_request
+    from emu_pk.cosmology.parameters import Parameters
+    from emu_pk.reference.designs import spectrum_request
     from emu_pk.reference.solver import solve
 
-    return partial(solve, spectrum_request(Parameters(*VECTOR[:9])))
+    return partial(
+        solve, spectrum_request(Parameters(**named())._replace(nu_r1=1 / 3, nu_r2=1 / 3))
+    )
 
 
 def cobaya_point():
@@ -97,6 +100,30 @@ def ccl_calculator():
     from emu_pk.interfaces.ccl import to_ccl
 
     return partial(to_ccl, VECTOR)
+
+
+def on_numpy(name, *arguments):
+    def prepare():
+        from emu_pk import PkEmulator
+
+        return partial(getattr(PkEmulator(backend="numpy"), name), *arguments)
+
+    return prepare
+
+
+def with_a_feature(name, *arguments):
+    def primordial(k):
+        return 2.1e-9 * (1 + 0.05 * jnp.cos(200 * jnp.log(k / 0.05)))
+
+    return lambda: jitted(lambda p: getattr(emulator(), name)(*arguments, p, primordial=primordial))
+
+
+def command_line():
+    pairs = [f"{name}={value}" for name, value in named().items()]
+    command = [sys.executable, "-m", "emu_pk", *pairs]
+    return lambda: (
+        subprocess.run(command, cwd=sys.path[0], check=True, capture_output=True).returncode
+    )
 
 
 def method(name, *arguments):
@@ -128,6 +155,18 @@ WORKLOADS = {
     "pk_no_wiggle": method("pk_no_wiggle", K, 0.5),
     "distances at 50 redshifts": method("angular_diameter_distance", Z),
     "r_drag": method("r_drag"),
+    "50 redshifts, each with its own k": lambda: jitted(
+        lambda p, k: pk()(k, Z[:, None], p, paired=True), VECTOR, K / (1 + Z[:, None])
+    ),
+    "sigma8, with a primordial feature": with_a_feature("sigma8", 0.5),
+    "correlation at 50, with that feature": with_a_feature(
+        "correlation", np.linspace(20, 200, 50), 0.5
+    ),
+    "NumPy, one redshift": on_numpy("pk", K, 0.5, VECTOR),
+    "NumPy, 50 redshifts": on_numpy("pk", K, Z, VECTOR),
+    "NumPy, sigma8": on_numpy("sigma8", 0.5, VECTOR),
+    "NumPy, pk_batch of 10,000": lambda: on_numpy("pk_batch", K, 0.5, rows(10_000))(),
+    "emu-pk, one spectrum": command_line,
     "Cobaya point": cobaya_point,
     "CCL calculator": ccl_calculator,
     "converged CLASS": converged_class,

@@ -1,35 +1,18 @@
-"""A differentiable JAX emulator of the linear matter power spectrum."""
+"""A differentiable emulator of the linear matter power spectrum, for JAX and NumPy."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from emu_pk._io.record import validation_record
+from emu_pk.conversions import make_cosmology
+from emu_pk.cosmology.container import Cosmology
+from emu_pk.cosmology.presets import PLANCK_2018
+from emu_pk.emulator import PkEmulator
+from emu_pk.linear.primordial import RunningSpectrum
 
-if TYPE_CHECKING:
-    from emu_pk.conversions import make_cosmology as make_cosmology
-    from emu_pk.cosmology import Cosmology as Cosmology
-    from emu_pk.emulator import PkEmulator as PkEmulator
-    from emu_pk.presets import PLANCK_2018 as PLANCK_2018
-    from emu_pk.record import validation_record as validation_record
-    from emu_pk.spectrum import RunningSpectrum as RunningSpectrum
-
-__version__ = "0.2.1"
-
-# Loaded on first use, so that a process which only runs CLASS does not start JAX.
-_HOMES = {
-    "Cosmology": "cosmology",
-    "PLANCK_2018": "presets",
-    "PkEmulator": "emulator",
-    "RunningSpectrum": "spectrum",
-    "make_cosmology": "conversions",
-    "validation_record": "record",
-}
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'emu_pk' has no attribute {name!r}")
-    return getattr(import_module(f"emu_pk.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+__version__ = "0.3.0"
+__all__ = [
+    "PLANCK_2018",
+    "Cosmology",
+    "PkEmulator",
+    "RunningSpectrum",
+    "make_cosmology",
+    "validation_record",
+]

@@ -1,4 +1,4 @@
-from emu_pk.cli import main
+from emu_pk.interfaces.cli import main
 
 if __name__ == "__main__":
     main()

@@ -1,60 +1,73 @@
-"""Parameters as people have them: H0, density fractions, A_s, sigma8, or a CLASS dictionary."""
+"""Parameters as people have them: H0, density fractions, A_s or sigma8."""
 
-from collections.abc import Mapping
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 
-from emu_pk.background import Background
-from emu_pk.checks import OutsideDomain
-from emu_pk.cosmology import Cosmology, is_traced, unknown_name
+from emu_pk._arrays import Real, is_traced
+from emu_pk._arrays.inputs import as_array
+from emu_pk._arrays.namespace import namespace_for
+from emu_pk.cosmology.background import Background
+from emu_pk.cosmology.container import Cosmology
+from emu_pk.cosmology.errors import OutsideDomain
+from emu_pk.cosmology.names import unknown_name
+from emu_pk.cosmology.parameters import INPUT_NAMES, TABLE, Parameters
+from emu_pk.cosmology.vectors import as_rows
 from emu_pk.emulator import PkEmulator
-from emu_pk.parameters import NAMES, Parameters
 
-# Each parameter, and what may be given in its place.
-_ALTERNATIVES = {
-    "h": ("H0",),
-    "omega_b": ("Omega_b",),
-    "omega_cdm": ("Omega_cdm", "Omega_m"),
-    "ln10A_s": ("A_s", "sigma8"),
-}
-INPUT_NAMES = (*NAMES, "neutrinos", *(name for names in _ALTERNATIVES.values() for name in names))
+_MAX_AMPLITUDE = 1e-4
 
 
-def make_cosmology(**values: Any) -> Cosmology:
-    """A `Cosmology` that may be given `H0`, `Omega_b`, `Omega_cdm`, `Omega_m`, `A_s` or `sigma8`.
-
-    `Omega_m` includes the massive neutrinos, and `sigma8` is that of total matter. It is
-    differentiable in whatever it is given.
-    """
+def _check_names(values: dict[str, Any]) -> None:
     if unknown := [unknown_name(name, INPUT_NAMES) for name in values if name not in INPUT_NAMES]:
         raise TypeError(" ".join(unknown))
-    for name, others in _ALTERNATIVES.items():
-        if len(given := [option for option in (name, *others) if option in values]) != 1:
+    for name, facts in TABLE.items():
+        options = (name, *facts.alternatives)
+        if facts.alternatives and len(given := [each for each in options if each in values]) != 1:
             found = f"not {' and '.join(given)}" if given else "but none is there"
-            raise TypeError(f"Give exactly one of {', '.join((name, *others))}, {found}.")
-    xp = jnp if any(map(is_traced, values.values())) else np
+            raise TypeError(f"Give exactly one of {', '.join(options)}, {found}.")
 
+
+def _plain(value: Real) -> Real:
+    return value if is_traced(value) or np.ndim(value) else float(value)
+
+
+def _ln_amplitude(amplitude: Real) -> Real:
+    xp, valid = namespace_for(amplitude), (amplitude > 0) & (amplitude < _MAX_AMPLITUDE)
+    if not is_traced(amplitude) and not np.all(valid):
+        first = np.ravel(amplitude)[np.argmin(valid)]
+        raise OutsideDomain(f"A_s = {first} is outside 0 to {_MAX_AMPLITUDE}; it is about 2.1e-9.")
+    return _plain(xp.nan_unless(valid, xp.log(1e10 * amplitude)))
+
+
+def build_cosmology(values: dict[str, Any], emulator: PkEmulator | None = None) -> Cosmology:
+    """`make_cosmology`, with the emulator whose `sigma8` is meant."""
+    _check_names(values)
+    values = {n: v if n == "neutrinos" else _plain(as_array(n, v)) for n, v in values.items()}
     if "H0" in values:
         values["h"] = values.pop("H0") / 100
     for name in ("b", "cdm"):
         if f"Omega_{name}" in values:
             values[f"omega_{name}"] = values.pop(f"Omega_{name}") * values["h"] ** 2
     if "A_s" in values:
-        if not is_traced(amplitude := values.pop("A_s")) and not np.all(
-            (amplitude > 0) & (amplitude < 1e-4)
-        ):
-            raise OutsideDomain(f"A_s = {amplitude} is outside 0 to 1e-4; it is about 2.1e-9.")
-        values["ln10A_s"] = xp.log(1e10 * amplitude)
+        values["ln10A_s"] = _ln_amplitude(values.pop("A_s"))
     matter, sigma8 = values.pop("Omega_m", None), values.pop("sigma8", None)
 
     cosmology = Cosmology(**{"omega_cdm": 0.0, "ln10A_s": 3.0} | values)
     if matter is not None:
-        others = Background(Parameters(**vars(cosmology)), xp).matter(1.0)
-        cosmology = cosmology.replace(omega_cdm=matter * cosmology.h**2 - others)
-    return cosmology if sigma8 is None else PkEmulator().with_sigma8(sigma8, cosmology)
+        rows = as_rows(cosmology)
+        others = Background(Parameters.of(rows), namespace_for(rows)).matter(1.0)
+        cosmology = cosmology.replace(omega_cdm=_plain(matter * cosmology.h**2 - others))
+    if sigma8 is None:
+        return cosmology
+    backend = "jax" if any(map(is_traced, vars(cosmology).values())) else "numpy"
+    return (emulator or PkEmulator(backend=backend)).with_sigma8(sigma8, cosmology)
 
 
-def to_parameters(values: Mapping[str, Any]) -> Parameters:
-    return Parameters(*map(float, vars(make_cosmology(**values)).values()))
+def make_cosmology(**values: Any) -> Cosmology:
+    """A `Cosmology` that may be given `H0`, `Omega_b`, `Omega_cdm`, `Omega_m`, `A_s` or `sigma8`.
+
+    `Omega_m` includes the massive neutrinos, and `sigma8` is that of total matter. It is
+    differentiable in whatever it is given, and any of them may be columns.
+    """
+    return build_cosmology(values)

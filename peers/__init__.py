@@ -10,9 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from emu_pk.domain import CORE, in_box, within
-from emu_pk.parameters import Parameters
-from emu_pk.reference.regions import PRIMORDIAL, REGIONS
+from emu_pk._arrays import within
+from emu_pk.cosmology.domain import in_box
+from emu_pk.cosmology.parameters import Parameters
+from emu_pk.reference.regions import CORE, PRIMORDIAL, REGIONS
 
 HERE = Path(__file__).parent
 ENVIRONMENTS = HERE.parent / "build" / "peers"
@@ -81,10 +82,10 @@ class pypi(_Peer):
         return in_box(Parameters(*params), CORE | PRIMORDIAL)
 
     def _spectrum(self, method, k, z, params):
-        lightest = np.maximum(np.sort([params[9], params[10], 1 - params[9] - params[10]])[:2], 0)
-        return super()._spectrum(
-            method, k, z, np.append(params[:9], np.minimum(lightest, [1 / 3, 1 / 2]))
-        )
+        p = Parameters(*params)
+        lightest = np.maximum(np.sort(p._replace(sum_mnu=1.0).masses)[:2], 0)
+        nu_r1, nu_r2 = np.minimum(lightest, [1 / 3, 1 / 2])
+        return super()._spectrum(method, k, z, p._replace(nu_r1=nu_r1, nu_r2=nu_r2))
 
     def pk_cb(self, k, z, params):
         return self._spectrum("pk_cb", k, z, params)

@@ -1,9 +1,11 @@
+import astropy.units as u
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from astropy.utils.masked import Masked
 
-from emu_pk import Cosmology
+from emu_pk import Cosmology, RunningSpectrum, make_cosmology
 
 K = np.array([0.01, 0.1, 1.0])
 
@@ -36,6 +38,9 @@ OUTSIDE = [
         | {"Omega_k": -0.147},
         "H falls below 0.2 H0",
     ),
+    ({"n_s": 96.5}, "n_s = 96.5 is outside -3 to 5.*100 n_s"),
+    ({"ln10A_s": 304.4}, "ln10A_s = 304.4 is outside"),
+    ({"nu_r1": -0.1}, "nu_r1 = -0.1 is outside"),
     ({"h": 0.0}, "h = 0 is outside"),
 ]
 
@@ -89,11 +94,11 @@ def test_malformed_params(emu, cosmo, transform):
 
 
 def test_other_mistakes(emu, cosmo):
-    with pytest.raises(TypeError, match="'H0'; the nearest is 'h'"):
+    with pytest.raises(TypeError, match="'H0': give 'h', or pass H0 to `make_cosmology`"):
         Cosmology(H0=67)
     with pytest.raises(TypeError, match="h must hold real numbers"):
         emu.pk(K, 0, cosmo.replace(h="0.7"))
-    with pytest.raises(ValueError, match="nearest is 'cb'"):
+    with pytest.raises(ValueError, match=r"'cdm_b'\. Choose from 'm', 'cb'"):
         emu.sigma8(0, cosmo, field="cdm_b")
     with pytest.raises(ValueError, match="at most"):
         emu.pk(np.ones(10**5), np.ones(10**5), cosmo)
@@ -117,3 +122,67 @@ def test_one_bad_row_of_a_vmap_leaves_the_others(emu, cosmo):
     )
     assert np.isfinite(values[0]) and np.all(np.isfinite(gradients[0]))
     assert np.isnan(values[1]) and np.all(np.isnan(gradients[1]))
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("N_eff", "fixed at 3.044"), ("nnu", "fixed at 3.044"), ("tau", "reionization is fixed"),
+        ("sigma8", "pass sigma8 to `make_cosmology`"), ("omegac", "pass Omega_cdm to"),
+        ("ombh2", "here it is called 'omega_b'"), ("mnu", "usually one state"),
+        ("omega_m", "Omega_m h\\^2 in CLASS"), ("OMEGA_B", "may be Omega_b or omega_b"),
+        ("omega_r", "'omega_r'\\. "), ("omega_dcdm", "'omega_dcdm'\\. "), ("nu_r3", "'nu_r3'\\. "),
+        ("b1", "'b1'\\. "),
+    ],
+)  # fmt: skip
+def test_another_quantity_is_no_misspelling(cosmo, name, advice):
+    with pytest.raises(TypeError, match=advice) as error:
+        cosmo.replace(**{name: 0.1})
+    assert "nearest" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("omega_cmd", "omega_cdm"), ("sum_mu", "sum_mnu"), ("wO", "w0"), ("Omega_kk", "Omega_k")],
+)
+def test_a_misspelling_is_pointed_out(cosmo, typed, meant):
+    with pytest.raises(TypeError, match=f"the nearest is '{meant}'"):
+        cosmo.replace(**{typed: 0.1})
+
+
+def test_a_true_fraction_is_not_called_a_slip(emu):
+    cosmo = make_cosmology(Omega_b=0.07, Omega_m=0.3, h=0.7, n_s=1, A_s=2e-9, sum_mnu=0)
+    with pytest.raises(ValueError, match=r"this is Omega_b = 0\.07\.") as error:
+        emu.pk(K, 0, cosmo)
+    assert "looks like" not in str(error.value)
+
+
+REST = {"omega_b": 0.022, "omega_cdm": 0.12, "n_s": 1, "A_s": 2e-9, "sum_mnu": 0.06}
+MASKED = np.ma.array([0.1, 0.2], mask=[False, True])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda e, c: e.pk(K / u.kpc, 0, c), "k carries the unit 1 / kpc"),
+        (lambda e, c: e.pk([K / u.Mpc, K / u.Mpc], 0, c), "k carries the unit"),
+        (lambda e, c: e.sigma(8 * u.Mpc, 0, c), "R carries the unit Mpc"),
+        (lambda e, c: e.pk_batch(K / u.Mpc, 0, [c.to_vector()]), "k carries the unit"),
+        (lambda e, c: c.replace(sum_mnu=0.3 * u.meV), "sum_mnu carries the unit meV"),
+        (lambda e, c: e.pk(K, 0, vars(c) | {"sum_mnu": 0.3 * u.meV}), "sum_mnu carries"),
+        (lambda e, c: make_cosmology(H0=70 * u.m / u.s / u.Mpc, **REST), "H0 carries the unit"),
+        (lambda e, c: e.with_sigma8(0.8 * u.percent, c), "sigma8 carries the unit %"),
+        (lambda e, c: RunningSpectrum(ln10A_s=3, n_s=1, alpha_s=1 * u.percent), "alpha_s carries"),
+        (lambda e, c: e.pk(MASKED, 0, c), "k has masked entries"),
+        (lambda e, c: e.hubble(Masked(MASKED.data, MASKED.mask), c), "z has masked entries"),
+        (lambda e, c: e.pk_batch(K, 0, vars(c) | {"omega_cdm": MASKED}), "omega_cdm has masked"),
+        (lambda e, c: e.pk(K, 0, np.ma.masked_less(c.to_vector(), 0)), "params has masked"),
+    ],
+)
+def test_units_and_masks_are_not_dropped(emu, cosmo, call, message):
+    with pytest.raises(TypeError, match=message):
+        call(emu, cosmo)
+
+
+def test_an_empty_unit_or_mask_is_no_obstacle(emu, cosmo):
+    np.testing.assert_array_equal(emu.pk(np.ma.array(K), 0 * u.one, cosmo), emu.pk(K, 0, cosmo))

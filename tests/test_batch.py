@@ -1,19 +1,17 @@
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-from emu_pk import batch
+from emu_pk import PkEmulator
+from emu_pk.calling import batch
 
 K = np.geomspace(1e-3, 10, 7)
 H = np.linspace(0.6, 0.8, 11)
 
 
-def test_chunks_give_what_single_calls_give(emu, cosmo, monkeypatch):
-    monkeypatch.setattr(batch, "_VALUES_PER_DEVICE", 4000)  # four rows
+@pytest.mark.parametrize("backend", ["jax", "numpy"])
+def test_chunks_give_what_single_calls_give(backend, cosmo, monkeypatch):
+    emu = PkEmulator(backend=backend)
+    monkeypatch.setattr(batch, "_VALUES_PER_CHUNK", 4000)  # four rows
     expected = [emu.pk_cb(K, [0, 1], cosmo.replace(h=h)) for h in H]
     columns = cosmo.replace(h=H)
     for params in (
@@ -33,23 +31,7 @@ def test_a_bad_row_is_named(emu, cosmo):
         emu.pk_batch(K, 0, cosmo)
 
 
-def test_it_shards_over_devices():
-    script = """
-import jax, numpy as np
-from emu_pk import PLANCK_2018, PkEmulator
-emu, used = PkEmulator(), []
-over_rows = emu._call.over_rows
-emu._call.over_rows = lambda *args: used.append(result := over_rows(*args)) or result
-h = np.linspace(0.6, 0.8, 10)
-values = emu.pk_batch([0.1], 0, PLANCK_2018.replace(h=h))
-expected = [emu.pk([0.1], 0, PLANCK_2018.replace(h=x)) for x in h]
-np.testing.assert_allclose(values, expected, rtol=1e-5)
-assert [shard.data.shape for shard in used[0].addressable_shards] == [(4, 1)] * 3
-"""
-    environment = os.environ | {"JAX_NUM_CPU_DEVICES": "3", "JAX_PLATFORMS": "cpu"}
-    assert (
-        subprocess.run(
-            [sys.executable, "-c", script], env=environment, cwd=Path(__file__).parents[1]
-        ).returncode
-        == 0
-    )
+def test_byte_order_does_not_matter(emu, cosmo):
+    rows = cosmo.replace(h=H).to_vector()
+    swapped = (np.array(values, ">f8") for values in (K, [1.0], rows))  # as from a FITS file
+    np.testing.assert_array_equal(emu.pk_batch(*swapped), emu.pk_batch(K, [1.0], rows))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from emu_pk import PLANCK_2018, Cosmology, make_cosmology
-from emu_pk.parameters import NAMES, Parameters
+from emu_pk.cosmology.parameters import NAMES
 
 
 def test_it_is_immutable_keyword_only_and_in_vector_order(cosmo):
@@ -16,25 +16,6 @@ def test_it_is_immutable_keyword_only_and_in_vector_order(cosmo):
     assert tuple(field.name for field in dataclasses.fields(cosmo)) == NAMES
     assert jax.tree.leaves(cosmo) == list(cosmo.to_vector())
     assert dataclasses.replace(cosmo, h=0.7) == cosmo.replace(h=0.7) != cosmo
-
-
-@pytest.mark.parametrize("sum_mnu", [0.1, 0.25, 0.6])
-@pytest.mark.parametrize(
-    ("ordering", "splittings"),
-    [("normal", (7.42e-5, 2.514e-3)), ("Inverted", (2.4228e-3, 2.497e-3))],
-)
-def test_orderings_have_the_measured_splittings(cosmo, ordering, splittings, sum_mnu):
-    masses = np.array(Parameters(**vars(cosmo.replace(sum_mnu=sum_mnu, neutrinos=ordering))).masses)
-    np.testing.assert_allclose(masses[1:] ** 2 - masses[0] ** 2, splittings, rtol=1e-9)
-
-
-def test_an_impossible_ordering(emu, cosmo):
-    with pytest.raises(ValueError, match=r"below 0\.0992 eV"):
-        cosmo.replace(neutrinos="inverted")
-    with pytest.raises(ValueError, match="nearest is 'normal'"):
-        cosmo.replace(neutrinos="norml")
-    inside = jax.vmap(lambda m: emu.contains(cosmo.replace(sum_mnu=m, neutrinos="normal")))
-    assert inside(np.array([0.0, 0.01, 0.058, 0.059])).tolist() == [False, False, False, True]
 
 
 def test_inputs_as_people_have_them(emu):
@@ -58,3 +39,12 @@ def test_each_parameter_is_given_once():
         make_cosmology(**vars(PLANCK_2018), H0=67)
     with pytest.raises(ValueError, match=r"A_s = 2\.1 is outside"):
         make_cosmology(h=0.7, omega_b=0.022, omega_cdm=0.12, n_s=1, sum_mnu=0, A_s=2.1)
+
+
+@pytest.mark.parametrize("h", [0.7, np.array([0.6, 0.7, 0.8])], ids=["one", "column"])
+@pytest.mark.parametrize("transform", [lambda f: f, jax.jit], ids=["plain", "jit"])
+def test_sigma8_may_be_a_column(on_numpy, transform, h):
+    wanted, rest = np.array([0.7, 0.8, 0.9]), {"omega_b": 0.022, "n_s": 1, "sum_mnu": 0.1}
+    build = transform(lambda s, h: make_cosmology(sigma8=s, h=h, Omega_m=0.3, **rest))
+    found = [on_numpy.sigma8(0, row) for row in build(wanted, h).to_vector()]
+    np.testing.assert_allclose(found, wanted, rtol=1e-5)

@@ -47,3 +47,18 @@ def test_reverse_mode_agrees_with_forward_mode(emu, cosmo, name, arguments):
 
     forward, reverse = (jax.jit(d(quantity))(cosmo.to_vector()) for d in (jax.jacfwd, jax.grad))
     np.testing.assert_allclose(reverse, forward, atol=1e-3 * np.abs(forward).max())
+
+
+@pytest.mark.parametrize("changes", [{"w0": -0.5, "wa": 0.3}, {"w0": -0.5, "wa": 0.49}])
+def test_no_wiggle_keeps_what_dark_energy_does_below_the_bao(emu, cosmo, changes):
+    k, early = np.geomspace(1e-3, 0.014, 30), cosmo.replace(**changes)
+    wiggles = emu.pk(k, 0, early) / emu.pk_no_wiggle(k, 0, early) - 1
+    assert np.abs(wiggles[k < 0.007]).max() < 1e-4 and np.abs(wiggles).max() < 3e-3
+
+
+@pytest.mark.parametrize("name", ["sigma", "sigma_slope", "correlation"])
+@pytest.mark.parametrize("n_s", [-3.0, 5.0])
+def test_an_integral_that_diverges_is_refused(emu, cosmo, name, n_s):
+    with pytest.raises(ValueError, match=f"n_s = {n_s:g}, the integral over k diverges"):
+        getattr(emu, name)(8.0, 0, cosmo.replace(n_s=n_s))
+    assert np.isnan(jax.jit(getattr(emu, name))(8.0, 0, cosmo.replace(n_s=n_s)))

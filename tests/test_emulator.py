@@ -1,14 +1,13 @@
 import pickle
-import subprocess
-import sys
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from emu_pk import Cosmology, PkEmulator, RunningSpectrum, model
-from emu_pk.weights import SHIPPED
+from emu_pk import Cosmology, PkEmulator
+from emu_pk.linear import model
+from emu_pk.linear.weights import SHIPPED
 
 K = np.geomspace(1e-3, 10, 20)
 Z = np.array([0.0, 0.7, 2.0, 5.0])
@@ -34,6 +33,8 @@ def test_a_grid_equals_its_rows_and_its_pairs(emu, cosmo):
     grid = emu.pk(K, Z, cosmo)
     np.testing.assert_allclose([emu.pk(K, z, cosmo) for z in Z], grid, rtol=1e-5)
     np.testing.assert_allclose(emu.pk(K, Z[:, None], cosmo, paired=True), grid, rtol=1e-5)
+    np.testing.assert_allclose(emu.pk(K[:, None], Z, cosmo, paired=True), grid.T, rtol=1e-5)
+    np.testing.assert_allclose(emu.pk(K[:4], Z, cosmo, paired=True), np.diag(grid), rtol=1e-5)
     with pytest.raises(ValueError, match="must broadcast"):
         emu.pk(K, Z, cosmo, paired=True)
 
@@ -106,28 +107,13 @@ def test_extrapolation_is_opt_in_and_has_the_asymptotic_slopes(emu, cosmo):
     np.testing.assert_allclose(ln_power[[2, 5]], ln_power[[3, 4]], atol=1e-4)
 
 
-def test_any_primordial_spectrum(emu, cosmo):
-    ln_ratio, plain = np.log(K * cosmo.h / 0.05), emu.pk(K, 0, cosmo)
-
-    def running(alpha_s):
-        primordial = RunningSpectrum(ln10A_s=cosmo.ln10A_s, n_s=cosmo.n_s, alpha_s=alpha_s)
-        return jnp.log(emu.pk(K, 0, cosmo, primordial=primordial) / plain)
-
-    np.testing.assert_allclose(running(0.02), 0.01 * ln_ratio**2, atol=1e-5)
-    np.testing.assert_allclose(jax.jacfwd(running)(0.02), ln_ratio**2 / 2, rtol=1e-4, atol=1e-6)
-    flat = emu.pk(K, 0, cosmo, primordial=lambda k: 2e-9 + 0 * k)
-    np.testing.assert_allclose(
-        flat, emu.pk(K, 0, cosmo.replace(n_s=1, ln10A_s=np.log(20))), rtol=1e-5
-    )
-
-
 def test_it_can_be_sent_to_another_process(emu, cosmo):
     assert pickle.loads(pickle.dumps(emu)).pk(0.1, 0, pickle.loads(pickle.dumps(cosmo))) == emu.pk(
         0.1, 0, cosmo
     )
 
 
-def test_use_needs_only_numpy_and_jax_and_changes_no_setting():
+def test_use_needs_only_numpy_and_jax_and_changes_no_setting(run_script):
     script = """
 import sys, jax
 before = dict(jax.config.values)
@@ -136,7 +122,7 @@ PkEmulator().pk(0.1, 0, PLANCK_2018)
 assert before.items() <= jax.config.values.items()
 assert not {"classy", "pytest", "matplotlib", "tqdm"} & set(sys.modules)
 """
-    assert subprocess.run([sys.executable, "-c", script], cwd=SHIPPED.parents[2]).returncode == 0
+    assert run_script(script) == ""
 
 
 def test_the_weights_are_under_a_megabyte():

@@ -3,14 +3,14 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pyccl
 import pytest
 
-from emu_pk.interfaces.ccl import to_ccl
-from emu_pk.reference.catalogue import HELD_OUT_SOLVES
+from emu_pk.reference.folders import SUITE_SOLVES
+from emu_pk.reference.samples import FORECAST_FIDUCIALS
 from emu_pk.reference.store import Store
-from emu_pk.validation.claims import Claim, limit_of
+from emu_pk.validation.claims import Claim
 from emu_pk.validation.forecast import class_errors
+from emu_pk.validation.limits import limit_of
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def test_the_forecast_agrees_with_class(run):
     claim = Claim("forecast", "galaxy_survey", "cb")
     np.testing.assert_allclose(
         run("fisher_forecast")["errors"],
-        class_errors(Store(HELD_OUT_SOLVES).load),
+        class_errors(FORECAST_FIDUCIALS["held-out"], Store(SUITE_SOLVES).load),
         rtol=limit_of(claim) / 100,
     )
 
@@ -43,6 +43,10 @@ def test_nuts_recovers_its_input_at_the_edge_of_the_domain(run):
 
 
 def test_the_mass_function_agrees_with_ccl(run):
+    import pyccl  # here, so that the other examples run where CCL does not install
+
+    from emu_pk.interfaces.ccl import to_ccl
+
     example = run("mass_function")
     h, mass = example["cosmo"].h, example["MASS"][:60]
     theirs = (

@@ -16,6 +16,9 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          # The last is the default.
+          python-version: |
+            3.15
+            3.11
           cache: pip
       - run: bash .ci/run

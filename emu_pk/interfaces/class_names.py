@@ -1,39 +1,31 @@
 """A CLASS input dictionary to a `Cosmology`, and back. Nothing in it is ever ignored."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from emu_pk import constants as c
-from emu_pk.conversions import INPUT_NAMES, make_cosmology
-from emu_pk.cosmology import Cosmology, Params, as_vector, unknown_name
-from emu_pk.parameters import Parameters
-from emu_pk.reference.inputs import physics_inputs
+from emu_pk._arrays.inputs import require_bare
+from emu_pk.conversions import make_cosmology
+from emu_pk.cosmology import constants as c
+from emu_pk.cosmology.container import Cosmology
+from emu_pk.cosmology.for_class import is_fixed_value, physics_inputs
+from emu_pk.cosmology.names import spellings, unknown_name
+from emu_pk.cosmology.parameters import INPUT_NAMES, MASS_FRACTIONS
+from emu_pk.cosmology.vectors import Params, as_floats
 
-_RENAMED = {"ln_A_s_1e10": "ln10A_s", "ln10^{10}A_s": "ln10A_s", "w0_fld": "w0", "wa_fld": "wa"}
-_FIXED: dict[str, float | str] = {
-    "T_cmb": c.T_CMB, "z_reio": c.Z_REIO, "k_pivot": c.K_PIVOT, "alpha_s": 0.0,
-    "cs2_fld": c.DARK_ENERGY_SOUND_SPEED_SQUARED, "Omega_Lambda": 0.0, "YHe": "BBN",
-    "recombination": "HyRec", "use_ppf": "yes", "gauge": "synchronous",
-    "fluid_equation_of_state": "CLP", "non_linear": "none", "non linear": "none",
-}  # fmt: skip
-_HINTS = {
-    "tau_reio": f"reionization is fixed at z_reio = {c.Z_REIO}; remove it",
-    "100*theta_s": "give h or H0 instead",
-    "theta_s_100": "give h or H0 instead",
-}
-_NEUTRINO_KEYS = ("N_ncdm", "m_ncdm", "deg_ncdm", "T_ncdm", "N_ur", "N_eff")
+# `Neff` is CLASS's key for the total, and `non linear` an older spelling.
+_RENAMED = spellings("classy") | {"Neff": "N_eff", "non linear": "non_linear"}
+_MASS_KEYS = ("N_ncdm", "m_ncdm", "deg_ncdm", "N_ur")
 # They choose what CLASS writes out, and change no spectrum.
 _OUTPUT_KEYS = ("output", "P_k_max_h/Mpc", "P_k_max_1/Mpc", "z_pk", "z_max_pk")
 _N_EFF_TOLERANCE = 2e-4  # N_ur is usually typed to four decimals
-_KNOWN = (*INPUT_NAMES, *_RENAMED, *_FIXED, *_NEUTRINO_KEYS, *_OUTPUT_KEYS)
+KEYS = (*INPUT_NAMES, *_RENAMED, *c.FIXED_PHYSICS, *_MASS_KEYS, *_OUTPUT_KEYS)
 
 
 def to_class(params: Params) -> dict[str, Any]:
     """The physics alone. For converged precision too, see `reference.inputs.class_inputs`."""
-    return physics_inputs(Parameters(*as_vector(params).tolist()))
+    return physics_inputs(as_floats(params))
 
 
 def _numbers(value: Any) -> list[float]:
@@ -41,36 +33,32 @@ def _numbers(value: Any) -> list[float]:
 
 
 def _key_problem(key: str, value: Any) -> str | None:
-    if key in _HINTS:
-        return f"{key} is not supported: {_HINTS[key]}."
-    if key not in _KNOWN:
-        return unknown_name(key, _KNOWN, "key")
-    if key not in _FIXED:
+    require_bare(key, value)
+    if key not in KEYS:
+        return unknown_name(key, KEYS, "key")
+    name = _RENAMED.get(key, key)
+    if name not in c.FIXED_PHYSICS:
         return None
-    fixed = _FIXED[key]
-    if isinstance(fixed, str):
-        same = str(value).lower() == fixed.lower()
-    else:
-        same = math.isclose(float(value), fixed, rel_tol=1e-5)
-    return None if same else f"{key} = {value} is not supported: it is fixed at {fixed}."
+    if all(
+        is_fixed_value(name, each) for each in (_numbers(value) if name == "T_ncdm" else [value])
+    ):
+        return None
+    return f"{key} = {value} is not supported: it is fixed at {c.FIXED_PHYSICS[name]}."
 
 
 def _neutrinos(inputs: Mapping[str, Any]) -> dict[str, float]:
-    species = int(inputs.get("N_ncdm", 0))
+    species = float(inputs.get("N_ncdm", 0))
     masses = _numbers(inputs.get("m_ncdm", []))
-    copies = _numbers(inputs.get("deg_ncdm", [1] * species))
+    copies = _numbers(inputs.get("deg_ncdm", [1] * len(masses)))
     if not len(masses) == len(copies) == species:
-        raise ValueError(f"N_ncdm = {species} needs as many values of m_ncdm, and of deg_ncdm.")
+        raise ValueError(f"N_ncdm = {species:g} needs as many values of m_ncdm, and of deg_ncdm.")
     if not set(copies) <= {1, 2, 3} or sum(copies) > 3:
         raise ValueError(
             f"deg_ncdm = {copies} must be whole numbers, with at most 3 states in all."
         )
-    if not np.allclose(_numbers(inputs.get("T_ncdm", [])), c.T_NCDM, rtol=1e-5):
-        raise ValueError(
-            f"T_ncdm = {inputs['T_ncdm']} is not supported: it is fixed at {c.T_NCDM}."
-        )
     needed = c.N_EFF - sum(copies) * c.N_EFF_PER_STATE
-    given = float(inputs.get("N_ur", inputs.get("N_eff", c.N_EFF)))  # CLASS's default
+    # Unless it is given the total, CLASS adds the massive states to a default of N_EFF.
+    given = float(inputs.get("N_ur", needed if "N_eff" in inputs else c.N_EFF))
     if not abs(given - needed) <= _N_EFF_TOLERANCE:
         raise ValueError(
             f"N_ur = {given:g} makes N_eff {c.N_EFF + given - needed:.4f}, but it is fixed at "
@@ -78,24 +66,33 @@ def _neutrinos(inputs: Mapping[str, Any]) -> dict[str, float]:
         )
     states = sorted([*np.repeat(masses, np.array(copies, dtype=int)), 0.0, 0.0, 0.0][:3])
     if not (total := float(sum(states))):
-        return {"sum_mnu": 0.0}
+        return {"sum_mnu": float(min(states))}  # negative, and so refused, if masses cancel
     return {"sum_mnu": total, "nu_r1": float(states[0] / total), "nu_r2": float(states[1] / total)}
+
+
+def in_our_names(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of `make_cosmology`."""
+    problems = [problem for item in inputs.items() if (problem := _key_problem(*item))]
+    if {"w0_fld", "wa_fld"} & set(inputs) and "Omega_Lambda" not in inputs:
+        problems.append("CLASS uses w0_fld and wa_fld only with Omega_Lambda = 0; add that.")
+    renamed: dict[str, Any] = {}
+    for key, value in inputs.items():
+        if (name := _RENAMED.get(key, key)) in renamed:
+            problems.append(f"{name} is given twice, once as {key}.")
+        renamed[name] = value
+    if {"N_eff", "N_ur"} <= set(renamed):
+        problems.append("Give the total, Neff or N_eff, or its massless part, N_ur; not both.")
+    ours = {"sum_mnu", "neutrinos", *MASS_FRACTIONS} & set(inputs)
+    if ours and (theirs := set(_MASS_KEYS) & set(inputs)):
+        problems.append(f"Give {', '.join(sorted(ours))} or {', '.join(sorted(theirs))}, not both.")
+    if problems:
+        raise ValueError("\n".join(problems))
+    values = {
+        n: v if n == "neutrinos" else float(v) for n, v in renamed.items() if n in INPUT_NAMES
+    }
+    return values if ours else values | _neutrinos(renamed)
 
 
 def from_class(inputs: Mapping[str, Any]) -> Cosmology:
     """It also takes this package's own names, such as `sum_mnu` in place of `m_ncdm`."""
-    problems = [problem for item in inputs.items() if (problem := _key_problem(*item))]
-    if {"w0_fld", "wa_fld"} & set(inputs) and "Omega_Lambda" not in inputs:
-        problems.append("CLASS uses w0_fld and wa_fld only with Omega_Lambda = 0; add that.")
-    values: dict[str, Any] = {}
-    for key, value in inputs.items():
-        if (name := _RENAMED.get(key, key)) in values:
-            problems.append(f"{name} is given twice, once as {key}.")
-        elif name in INPUT_NAMES:
-            values[name] = value if name == "neutrinos" else float(value)
-    ours = {"sum_mnu", "nu_r1", "nu_r2", "neutrinos"} & set(inputs)
-    if ours and (theirs := set(_NEUTRINO_KEYS) & set(inputs)):
-        problems.append(f"Give {', '.join(sorted(ours))} or {', '.join(sorted(theirs))}, not both.")
-    if problems:
-        raise ValueError("\n".join(problems))
-    return make_cosmology(**values, **({} if ours else _neutrinos(inputs)))
+    return make_cosmology(**in_our_names(inputs))

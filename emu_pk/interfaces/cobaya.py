@@ -1,40 +1,51 @@
 """A Cobaya theory to stand in for `classy` in linear work. Units are Cobaya's: Mpc, not Mpc/h."""
 
-from collections.abc import Callable
-from functools import partial
+import math
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple
 
-import jax
 import numpy as np
 from cobaya.log import LoggedError
 from cobaya.theories.cosmo import BoltzmannBase
 from cobaya.tools import Pool1D
 
-from emu_pk import checks
-from emu_pk.checks import OutsideDomain
-from emu_pk.derived import RADIUS_RANGE
-from emu_pk.distances import BACKGROUND_Z_RANGE
-from emu_pk.domain import K_RANGE, WIDE, Z_RANGE, Range
+from emu_pk._arrays import Array, Range
+from emu_pk.conversions import build_cosmology
+from emu_pk.cosmology.constants import SPEED_OF_LIGHT
+from emu_pk.cosmology.distances import BACKGROUND_Z_RANGE
+from emu_pk.cosmology.domain import range_problems, refuse
+from emu_pk.cosmology.errors import OutsideDomain
+from emu_pk.cosmology.names import (
+    OTHERS,
+    class_name,
+    meanings,
+    parameter_set_by,
+    spellings,
+    unknown_choice,
+)
+from emu_pk.cosmology.parameters import Parameters
+from emu_pk.cosmology.vectors import as_floats
+from emu_pk.derived.integrals import RADIUS_RANGE
 from emu_pk.emulator import PkEmulator
-from emu_pk.interfaces.class_names import from_class
-from emu_pk.parameters import Array, Parameters
+from emu_pk.interfaces.class_names import KEYS, in_our_names
+from emu_pk.interfaces.priors import shares_cut_off
 
-_SPEED_OF_LIGHT = 299792.458  # km/s
 _FIELDS = {("delta_tot", "delta_tot"): "m", ("delta_nonu", "delta_nonu"): "cb"}
 _NODES_PER_DECADE = 100
-# In Mpc, a range must hold for every h.
-_H_LOW, _H_HIGH = WIDE["h"]
-_K_MAX_RANGE = (10 * K_RANGE[0], K_RANGE[1] * _H_LOW)
-_RADIUS_RANGE = (RADIUS_RANGE[0] / _H_LOW, RADIUS_RANGE[1] / _H_HIGH)
+_SAME_REDSHIFT = 1e-8  # closer ones differ by rounding, and a spline through both is singular
+_MAX_SHARE_CUT_OFF = 0.05
+_PRIOR_DRAWS = 4000  # which measure that share to 0.003
+_OUTSIDE_DOMAIN = ("error", "reject")
 
 Product = Callable[[PkEmulator, Array], Any]  # of the emulator and the parameter vector
 
-_BY_REDSHIFT: dict[str, tuple[Callable[..., Array], Range]] = {
-    "Hubble": (lambda emu, z, p: emu.hubble(z, p) / _SPEED_OF_LIGHT, BACKGROUND_Z_RANGE),
+_BY_REDSHIFT: dict[str, tuple[Callable[..., Array], Range | None]] = {
+    "Hubble": (lambda emu, z, p: emu.hubble(z, p) / SPEED_OF_LIGHT, BACKGROUND_Z_RANGE),
     "comoving_radial_distance": (PkEmulator.comoving_distance, BACKGROUND_Z_RANGE),
     "angular_diameter_distance": (PkEmulator.angular_diameter_distance, BACKGROUND_Z_RANGE),
-    "sigma8_z": (PkEmulator.sigma8, Z_RANGE),
-    "fsigma8": (PkEmulator.fsigma8, Z_RANGE),
+    "sigma8_z": (PkEmulator.sigma8, None),
+    "fsigma8": (PkEmulator.fsigma8, None),
 }
 _DERIVED: dict[str, Product] = {
     "h": lambda emu, p: Parameters.of(p).h,
@@ -54,8 +65,8 @@ class _Pooled(NamedTuple):
 def _power_grid(
     z: Array, k_max: float, field: str, emu: PkEmulator, vector: Array
 ) -> tuple[Array, ...]:
-    top = min(k_max / _H_LOW, K_RANGE[1])
-    k = np.geomspace(K_RANGE[0], top, int(_NODES_PER_DECADE * np.log10(top / K_RANGE[0])))
+    lowest, top = emu.k_range[0], min(k_max / emu.domain.wide["h"][0], emu.k_range[1])
+    k = np.geomspace(lowest, top, int(_NODES_PER_DECADE * np.log10(top / lowest)))
     h = Parameters.of(vector).h
     return k * h, z, emu.pk(k, z, vector, field=field) / h**3
 
@@ -68,24 +79,39 @@ def _sigma_grid(
 
 def _with_nodes_between(z: Array) -> Array:
     """As with `classy`, the grid runs from 0, and is fine enough to interpolate."""
+    z = z[np.diff(z, prepend=-np.inf) > _SAME_REDSHIFT]
     nodes = np.geomspace(1, 1 + max(z.max(), 1), 24) - 1
     return np.sort(np.append(z, nodes[np.abs(nodes[:, None] - z).min(axis=1) > 0.005]))
+
+
+def _parameter_of(name: str) -> str | None:
+    return parameter_set_by(min(meanings(name), default=""))
 
 
 class EmuPk(BoltzmannBase):
     """Takes `classy`'s parameter names and `extra_args`, or this package's own."""
 
     weights: str | None = None
+    backend: str = "jax"
+    outside_domain: str = "error"
     extra_args: dict[str, Any] | None = None
     renames: ClassVar[dict[str, str]] = {
-        "As": "A_s", "ns": "n_s", "omegabh2": "omega_b", "omegach2": "omega_cdm", "w": "w0_fld",
-        "omegak": "Omega_k", "omegam": "Omega_m", "rdrag": "rs_drag",
-    }  # fmt: skip
+        spelling: class_name(name) for spelling, name in spellings("cosmomc").items()
+    } | {"rdrag": "rs_drag"}
 
     def initialize(self) -> None:
         super().initialize()
-        self._emulator = PkEmulator(self.weights)
+        if self.outside_domain not in _OUTSIDE_DOMAIN:
+            problem = unknown_choice(self.outside_domain, _OUTSIDE_DOMAIN, "outside_domain")
+            raise LoggedError(self.log, "%s", problem)
+        self._emulator = PkEmulator(self.weights, self.backend)
         self._products: dict[Any, Product] = {}
+        self._points = self._rejections = 0
+
+    def get_can_support_params(self) -> list[str]:
+        """Cobaya would give one that a likelihood also requires to that likelihood alone."""
+        others = (each.spellings.split() for each in OTHERS.values() if not each.follows_from)
+        return [*KEYS, *spellings(), *(name for names in others for name in names), "w0wa"]
 
     def get_can_provide_params(self) -> list[str]:
         return [*_DERIVED, *(name for name, ours in self.renames.items() if ours in _DERIVED)]
@@ -93,56 +119,138 @@ class EmuPk(BoltzmannBase):
     def must_provide(self, **requirements: Any) -> None:
         super().must_provide(**requirements)
         try:
-            for key, request in self._must_provide.items():
-                self._products[key if request else self.translate_param(key)] = self._product(
-                    key, request
-                )
+            for key, request in self.requested().items():
+                name = key if request else self.translate_param(key)
+                self._products[name] = self._product(key, request)
         except ValueError as error:
             raise LoggedError(self.log, "%s", error) from None
-        products = list(self._products.values())
-        self._compute = jax.jit(lambda vector: [each(self._emulator, vector) for each in products])
+        self.__dict__.pop("_compiled", None)
 
     def _product(self, key: Any, request: Any) -> Product:
+        domain = self._emulator.domain
+        h_low, h_high = domain.wide["h"]  # in Mpc, a range must hold for every h
         if request is None and (name := self.translate_param(key)) in _DERIVED:
             return _DERIVED[name]
         if key in _BY_REDSHIFT:
             method, bounds = _BY_REDSHIFT[key]
             self.collectors[key] = _Pooled(pool := Pool1D(request["z"]))
-            checks.refuse(checks.range_problems("z", pool.values, bounds))
+            refuse(range_problems("z", pool.values, bounds or domain.z))
             return lambda emu, vector: method(emu, pool.values, vector)
         if not isinstance(key, tuple) or key[-2:] not in _FIELDS:
             raise ValueError(f"emu_pk cannot provide {key}.")
         z, field = np.array(request["z"], dtype=float), _FIELDS[key[-2:]]
-        checks.refuse(checks.range_problems("z", z, Z_RANGE))
+        refuse(range_problems("z", z, domain.z))
         if key[0] == "sigma_R":
             radii = np.array(request["R"], dtype=float)
-            checks.refuse(checks.range_problems("R", radii, _RADIUS_RANGE, " Mpc"))
+            in_mpc = (RADIUS_RANGE[0] / h_low, RADIUS_RANGE[1] / h_high)
+            refuse(range_problems("R", radii, in_mpc, " Mpc"))
             return partial(_sigma_grid, z, radii, field)
         if request["nonlinear"]:
             raise ValueError(
                 "emu_pk gives only the linear spectrum. Cobaya's default is the non-linear one, "
                 "so ask with `nonlinear: False`."
             )
-        checks.refuse(
-            checks.range_problems("k_max", np.array(request["k_max"]), _K_MAX_RANGE, " /Mpc")
-        )
+        in_mpc = (10 * domain.k[0], domain.k[1] * h_low)
+        refuse(range_problems("k_max", np.array(request["k_max"]), in_mpc, " /Mpc"))
         return partial(_power_grid, _with_nodes_between(z), request["k_max"], field)
 
-    def calculate(self, state: dict[str, Any], want_derived: bool = True, **values: float) -> bool:
-        inputs = {self.translate_param(name): value for name, value in values.items()}
+    def initialize_with_provider(self, provider: Any) -> None:
+        super().initialize_with_provider(provider)
+        # A sampled `logA` is no input of ours if `A_s` is worked out from it.
+        sources = provider.model.parameterization.input_dependencies
+        self._superseded = {
+            source
+            for name in self.input_params
+            for source in sources.get(name, ())
+            if self.translate_param(source) not in KEYS
+            or (_parameter_of(name) and _parameter_of(source) == _parameter_of(name))
+        }
         try:
-            vector = from_class((self.extra_args or {}) | inputs).to_vector()
-            checks.refuse(checks.parameter_problems(Parameters(*vector.tolist())))
+            self._check_prior(provider.model)
+        except (TypeError, ValueError) as error:
+            raise LoggedError(self.log, "%s", error) from None
+
+    def _in_our_names(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        inputs = dict(self.extra_args or {})
+        for name in self.input_params:
+            if name not in self._superseded:
+                if (key := self.translate_param(name)) in inputs:
+                    raise ValueError(f"{key} is given twice, once as {name}.")
+                inputs[key] = values[name]
+        return in_our_names(inputs)
+
+    def _prior_draws(self, model: Any) -> Iterator[tuple[dict[str, Any], float]]:
+        """Seeded, so that every chain, and every run, comes to the same verdict."""
+        prior, rng = model.prior, np.random.default_rng(0)
+        points = prior.sample(_PRIOR_DRAWS, True, rng) if prior.d() else np.empty((1, 0))
+        draws, ln_weights = [], []
+        for point in points:
+            values = model.parameterization.to_input(point)
+            if (ln_weight := sum(prior.logps_external(values))) > -math.inf:
+                draws.append(self._in_our_names(values))
+                ln_weights.append(ln_weight)
+        return zip(draws, np.exp(np.subtract(ln_weights, max(ln_weights, default=0))), strict=True)
+
+    def _check_prior(self, model: Any) -> None:
+        """A posterior that ends at the domain's wall looks like a measurement."""
+        if self.outside_domain == "reject":
+            return
+        share, causes = shares_cut_off(self._emulator.domain, self._prior_draws(model))
+        if share > _MAX_SHARE_CUT_OFF:
+            listed = "".join(f"\n  {part:.1%} by {cause}" for cause, part in causes.items())
+            raise ValueError(
+                f"{share:.1%} of the prior on {', '.join(self._varied(model)) or 'no parameter'} "
+                f"is physical, but outside the emulator's domain:{listed}\nThe domain's wall would "
+                "act as a prior. Narrow yours, or set `outside_domain: reject` for this theory to "
+                "accept that."
+            )
+
+    def _varied(self, model: Any) -> list[str]:
+        sources = model.parameterization.input_dependencies
+        ours = {*self.input_params, *(s for p in self.input_params for s in sources.get(p, ()))}
+        return [name for name in model.parameterization.sampled_params() if name in ours]
+
+    def _evaluate(self, vector: Array) -> list[Any]:
+        return [product(self._emulator, vector) for product in self._products.values()]
+
+    @cached_property
+    def _compiled(self) -> Callable[[Array], list[Any]]:
+        """In float64: a spline through close redshifts would magnify float32's rounding."""
+        import jax
+
+        return jax.enable_x64(True)(jax.jit(lambda vector: self._evaluate(vector)))
+
+    def _reject(self, reason: object) -> None:
+        self._rejections += 1
+        self.log.debug("Rejected. %s", reason)
+        if math.log10(self._rejections).is_integer():
+            self.log.info("%s The latest: %s", self._tally(), reason)
+
+    def _tally(self) -> str:
+        return f"Rejected {self._rejections} of {self._points} points as outside the domain."
+
+    def close(self, *args: Any) -> None:
+        if self._rejections:
+            self.log.info("%s", self._tally())
+
+    def calculate(self, state: dict[str, Any], want_derived: bool = True, **values: float) -> bool:
+        self._points += 1
+        try:
+            p = as_floats(build_cosmology(self._in_our_names(values), self._emulator))
+            refuse(self._emulator.domain.problems(p))
+            compute = self._compiled if self._emulator.backend == "jax" else self._evaluate
+            results = compute(np.array(p))
         except OutsideDomain as error:
             if self.stop_at_error:
                 raise
-            self.log.debug("Rejected. %s", error)
+            self._reject(error)
             return False
         except (TypeError, ValueError) as error:
             raise LoggedError(self.log, "%s", error) from None
 
-        results = jax.tree.map(lambda x: np.array(x, dtype=float)[()], self._compute(vector))
-        state.update(zip(self._products, results, strict=True))
+        for name, result in zip(self._products, results, strict=True):
+            is_grid = isinstance(result, tuple)
+            state[name] = tuple(map(np.array, result)) if is_grid else np.array(result)[()]
         state["derived_extra"] = {name: float(state[name]) for name in _DERIVED if name in state}
         if want_derived:
             state["derived"] = {

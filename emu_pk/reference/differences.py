@@ -1,12 +1,13 @@
 """Finite-difference stencils, for the derivatives of CLASS and of emulators without autodiff."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from emu_pk.domain import Z_RANGE
-from emu_pk.parameters import Array, Parameters
+from emu_pk._arrays import Array
+from emu_pk.cosmology.parameters import MASS_FRACTIONS, TABLE, Parameters
 from emu_pk.reference.request import Modes, Request
 
 # The centres of twelve equal bins in ln k, from 1e-3 to 10 h/Mpc.
@@ -26,7 +27,8 @@ class Stencil(NamedTuple):
         )
 
     def apply(self, function: Callable[[float], Array]) -> Array:
-        return sum(w * function(x) for x, w in zip(self.offsets, self.weights, strict=True))
+        terms = [w * function(x) for x, w in zip(self.offsets, self.weights, strict=True)]
+        return sum(terms[1:], terms[0])
 
 
 _CENTRAL_2 = Stencil((-1, 1), (-1 / 2, 1 / 2))
@@ -34,31 +36,29 @@ _CENTRAL_4 = Stencil((-2, -1, 1, 2), (1 / 12, -8 / 12, 8 / 12, -1 / 12))
 _FORWARD_1 = Stencil((0, 1), (-1, 1))
 _FORWARD_4 = Stencil((0, 1, 2, 3, 4), (-25 / 12, 4, -3, 4 / 3, -1 / 4))
 
-# Large enough to rise above CLASS's noise of about 1e-6, and small enough for fourth order.
-_STEPS = {"omega_b": 4e-4, "h": 0.008, "w0": 0.03, "wa": 0.04, "Omega_k": 0.01}
 _REDSHIFT_STEP = 0.04
 _ZERO_MASS_STEP = 0.006  # eV: 1 % of the range
-MASS_FRACTIONS = ("nu_r1", "nu_r2")
-DIFFERENCED = ("omega_b", "omega_cdm", "h", "sum_mnu", "w0", "wa", "Omega_k", *MASS_FRACTIONS)
+DIFFERENCED = tuple(name for name, facts in TABLE.items() if facts.step)
+EXACT = tuple(name for name in TABLE if name not in DIFFERENCED)
 
 
 def parameter_stencil(p: Parameters, name: str) -> Stencil:
+    """The table's step is a share of the value for `omega_cdm`, and of the room for a fraction."""
+    step, value = TABLE[name].step or 0.01, float(getattr(p, name))
     if name in MASS_FRACTIONS:
-        return _CENTRAL_2.scaled(0.15 * min(getattr(p, name), 1 - p.nu_r1 - p.nu_r2))
+        return _CENTRAL_2.scaled(step * min(value, float(1 - p.nu_r1 - p.nu_r2)))
     if name == "sum_mnu":
-        if p.sum_mnu == 0:
-            return _FORWARD_1.scaled(_ZERO_MASS_STEP)
-        return _CENTRAL_4.scaled(min(0.025, p.sum_mnu / 8))
-    if name == "omega_cdm":
-        return _CENTRAL_4.scaled(0.025 * p.omega_cdm)
-    return _CENTRAL_4.scaled(_STEPS.get(name, 0.01))
+        return (
+            _CENTRAL_4.scaled(min(step, value / 8)) if value else _FORWARD_1.scaled(_ZERO_MASS_STEP)
+        )
+    return _CENTRAL_4.scaled(step * value if name == "omega_cdm" else step)
 
 
 def redshift_stencil(z: float) -> Stencil:
     """One-sided at the ends of the range."""
     step = _REDSHIFT_STEP * (1 + z)
-    if z in Z_RANGE:
-        return _FORWARD_4.scaled(step if z == Z_RANGE[0] else -step)
+    if z in (REDSHIFTS[0], REDSHIFTS[-1]):
+        return _FORWARD_4.scaled(step if z == REDSHIFTS[0] else -step)
     return _CENTRAL_4.scaled(step)
 
 
@@ -71,13 +71,14 @@ def shifted(p: Parameters, name: str, offset: float) -> Parameters:
     return p._replace(**{name: getattr(p, name) + offset})
 
 
-def _request(p: Parameters, z: Array, level: str) -> Request:
+def _request(p: Parameters, z: Sequence[float], level: str) -> Request:
     k = WAVENUMBERS
     modes = [Modes("acoustic", k[k < _SMALL_FROM] * p.h), Modes("small", k[k > _SMALL_FROM] * p.h)]
     return Request(p, modes, z, level)
 
 
-def point_request(p: Parameters, level: str = "difference") -> Request:
+@cache
+def point_request(p: Parameters, level: str) -> Request:
     return _request(p, REDSHIFTS, level)
 
 
@@ -86,6 +87,7 @@ def parameter_requests(p: Parameters, name: str, level: str = "difference") -> l
     return [point_request(shifted(p, name, offset), level) for offset in sorted(offsets)]
 
 
+@cache
 def redshift_request(p: Parameters) -> Request:
     z = {
         round(z + offset, 9)

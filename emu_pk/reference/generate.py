@@ -1,9 +1,15 @@
 """Filling a store, on this machine's cores or on a Dask cluster."""
 
+import ctypes
 import multiprocessing
 import os
+import signal
+import sys
+import threading
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
 
 from tqdm import tqdm
 
@@ -12,6 +18,8 @@ from emu_pk.reference.solver import Solve, SolveFailed, require_classy, solve
 from emu_pk.reference.store import Store
 
 Outcome = tuple[Request, Solve | SolveFailed]
+_KILLED = "it killed the process that was solving it, by a crash or by running out of memory"
+_PR_SET_PDEATHSIG = 1
 
 
 def _attempt(request: Request) -> Outcome:
@@ -21,17 +29,51 @@ def _attempt(request: Request) -> Outcome:
         return request, error
 
 
+def _end_with_parent() -> None:
+    """Or a killed run would leave its workers behind."""
+    if sys.platform == "linux":  # at once: a thread must wait until CLASS lets go of the GIL
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _new_worker() -> ProcessPoolExecutor:
+    """A pool of one, so that a crash is pinned on one solve and costs no other."""
+    # Forking a process that has started JAX's threads can deadlock.
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
+
+
 def _on_this_machine(requests: Sequence[Request], workers: int | None) -> Iterator[Outcome]:
     require_classy()
-    if workers is None and hasattr(os, "sched_getaffinity"):
-        workers = len(os.sched_getaffinity(0))
-    # Forking a process that has started JAX's threads can deadlock.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    if workers is None:
+        workers = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    waiting, suspects = deque(requests), set[str]()
+    idle = [_new_worker() for _ in range(min(workers, len(requests)))]
+    running: dict[Future[Outcome], tuple[ProcessPoolExecutor, Request]] = {}
     try:
-        for future in as_completed([pool.submit(_attempt, request) for request in requests]):
-            yield future.result()
+        while waiting or running:
+            while waiting and idle:
+                worker, request = idle.pop(), waiting.popleft()
+                running[worker.submit(_attempt, request)] = worker, request
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                worker, request = running.pop(future)
+                crashed = isinstance(future.exception(), BrokenProcessPool)
+                idle.append(_new_worker() if crashed else worker)
+                if not crashed:
+                    yield future.result()
+                elif request.key in suspects:
+                    yield request, SolveFailed(_KILLED)
+                else:  # something else may have killed it
+                    suspects.add(request.key)
+                    waiting.append(request)
     finally:
-        pool.shutdown(cancel_futures=True)
+        for worker in (*idle, *(worker for worker, _ in running.values())):
+            worker.shutdown()
 
 
 def _on_cluster(requests: Sequence[Request], scheduler: str) -> Iterator[Outcome]:
@@ -39,11 +81,20 @@ def _on_cluster(requests: Sequence[Request], scheduler: str) -> Iterator[Outcome
 
     # Results come back to be written here, so the workers need no shared disk.
     with distributed.Client(scheduler, set_as_default=False) as client:
-        keys = [f"solve-{request.key}" for request in requests]
-        futures = client.map(_attempt, requests, key=keys)
+        by_key, suspects = {f"solve-{request.key}": request for request in requests}, []
+        futures = client.map(_attempt, list(by_key.values()), key=list(by_key))
         for future in distributed.as_completed(futures, loop=client.loop):
-            yield future.result()
+            try:
+                yield future.result()
+            except distributed.KilledWorker:
+                suspects.append(by_key[future.key])
             future.release()
+        # Dask blames every task that a dead worker held, so each is tried again on its own.
+        for request in suspects:
+            try:
+                yield client.submit(_attempt, request, key=f"alone-{request.key}").result()
+            except distributed.KilledWorker:
+                yield request, SolveFailed(_KILLED)
 
 
 def missing(store: Store, requests: Iterable[Request]) -> list[Request]:
@@ -60,6 +111,8 @@ def generate(
     scheduler: str | None = None,
 ) -> list[Request]:
     """Solve what is missing or damaged, saving each solve as it ends. Returns the failures."""
+    if workers is not None and workers < 1:
+        raise ValueError(f"workers must be at least 1, but is {workers}.")
     wanted = missing(store, requests)
     if not wanted:
         return []

@@ -1,10 +1,10 @@
 """From a cosmology and a named precision level to CLASS inputs."""
 
-from collections import Counter
 from typing import Any, Literal
 
-from emu_pk import constants as c
-from emu_pk.parameters import Parameters
+from emu_pk.cosmology.constants import FIXED_PHYSICS
+from emu_pk.cosmology.for_class import physics_inputs
+from emu_pk.cosmology.vectors import Params, as_floats
 
 Inputs = dict[str, Any]
 # What converges a mode depends on its wavenumber, so each level has settings for three zones:
@@ -77,49 +77,7 @@ LEVELS: dict[str, dict[Zone, Inputs]] = {
 }
 
 
-def rounded(value: float) -> float:
-    """Ten digits, so that arithmetic noise stays out of the cache keys."""
-    return float(f"{value:.10g}")
-
-
-def comma_list(values: Any) -> str:
-    return ",".join(repr(rounded(value)) for value in values)
-
-
-def physics_inputs(p: Parameters) -> Inputs:
-    """The cosmology in CLASS's names, with the physics that is held fixed."""
-    # Equal masses share one hierarchy, and a massless state is radiation.
-    masses = (round(float(mass), 10) for mass in p.masses)
-    states = Counter(sorted(mass for mass in masses if mass > 0))
-    inputs: Inputs = {
-        "omega_b": rounded(p.omega_b),
-        "omega_cdm": rounded(p.omega_cdm),
-        "h": rounded(p.h),
-        "n_s": rounded(p.n_s),
-        "ln_A_s_1e10": rounded(p.ln10A_s),
-        "Omega_k": rounded(p.Omega_k),
-        "Omega_Lambda": 0,
-        "w0_fld": rounded(p.w0),
-        "wa_fld": rounded(p.wa),
-        "use_ppf": "yes",
-        "cs2_fld": c.DARK_ENERGY_SOUND_SPEED_SQUARED,
-        "N_ur": rounded(c.N_EFF - states.total() * c.N_EFF_PER_STATE),
-        "T_cmb": c.T_CMB,
-        "z_reio": c.Z_REIO,
-        "k_pivot": c.K_PIVOT,
-        "YHe": "BBN",
-        "recombination": "HyRec",
-    }
-    if states:
-        inputs |= {
-            "N_ncdm": len(states),
-            "m_ncdm": comma_list(states),
-            "deg_ncdm": comma_list(states.values()),
-            "T_ncdm": comma_list([c.T_NCDM] * len(states)),
-        }
-    return inputs
-
-
-def class_inputs(p: Parameters, level: str = "converged", zone: Zone = "small") -> Inputs:
+def class_inputs(params: Params, level: str = "converged", zone: Zone = "small") -> Inputs:
     """Everything that CLASS needs except which wavenumbers and redshifts to solve for."""
-    return {"output": "mPk", "gauge": "synchronous"} | physics_inputs(p) | LEVELS[level][zone]
+    output = {"output": "mPk", "gauge": FIXED_PHYSICS["gauge"]}
+    return output | physics_inputs(as_floats(params)) | LEVELS[level][zone]

@@ -1,15 +1,35 @@
-"""The regions of the domain: the box that each is drawn from, and its condition."""
+"""The regions of the domain: the box that each is drawn from, and its condition.
 
-from collections.abc import Callable, Mapping
+Stored solves were drawn from these numbers, so they are written out here, and never change. They
+do not follow the parameter table: a wider domain gets new regions.
+"""
+
+from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from emu_pk.background import Background
-from emu_pk.domain import CORE, WIDE, Range, in_box, in_core, in_wide
-from emu_pk.parameters import Array, Parameters
+from emu_pk._arrays import Range, Truth
+from emu_pk.cosmology.background import Background
+from emu_pk.cosmology.domain import Box, Domain, in_box
+from emu_pk.cosmology.parameters import Parameters
 
+CORE: dict[str, Range] = {
+    "omega_b": (0.017, 0.028),
+    "omega_cdm": (0.05, 0.30),
+    "h": (0.55, 0.85),
+    "sum_mnu": (0.0, 0.6),
+    "w0": (-1.5, -0.5),
+    "wa": (-1.0, 0.6),
+    "Omega_k": (-0.15, 0.15),
+}
+WIDE: dict[str, Range] = CORE | {"h": (0.50, 0.90), "w0": (-3.0, 1.0), "wa": (-3.0, 2.0)}
+DRAWN_FROM = Domain(
+    (1e-4, 300.0), (0.0, 5.0), CORE, WIDE,
+    early_redshift=1000.0, max_early_fraction=0.10, min_expansion=0.2,
+)  # fmt: skip
+in_core, in_wide = DRAWN_FROM.in_core, DRAWN_FROM.in_wide
 PRIMORDIAL: dict[str, Range] = {"n_s": (0.84, 1.10), "ln10A_s": (1.61, 4.0)}
 EDGE_MARGIN = 0.1
 QUINTESSENCE_FROM = -0.15  # in w0 + wa
@@ -41,25 +61,18 @@ _LCDM: dict[str, Range] = {
 
 
 class Region(NamedTuple):
-    box: Mapping[str, Range]
-    conditions: tuple[Callable[[Parameters], Array], ...]
+    box: Box
+    conditions: tuple[Callable[[Parameters], Truth], ...]
 
-    def contains(self, p: Parameters) -> Array:
+    def contains(self, p: Parameters) -> Truth:
         return reduce(np.logical_and, (test(p) for test in self.conditions), in_box(p, self.box))
 
 
-def in_quintessence_corner(p: Parameters) -> Array:
+def in_quintessence_corner(p: Parameters) -> Truth:
     return p.w0 + p.wa > QUINTESSENCE_FROM
 
 
-def slowest_expansion(p: Parameters) -> Array:
-    """The least (H / H0)^2 so far. It nears 0 beside the universes that have no big bang."""
-    background = Background(p)
-    rates = [background.total(a) / (a**2 * p.h) ** 2 for a in np.linspace(0.3, 1, 36)]
-    return np.min(rates, axis=0)
-
-
-def is_solvable(p: Parameters) -> Array:
+def is_solvable(p: Parameters) -> Truth:
     """CLASS's closure of the multipoles is singular once light has reached the antipode."""
     root_a, background = (np.arange(100) + 0.5) / 100, Background(p)
     with np.errstate(invalid="ignore"):  # NaN if there is no big bang
@@ -67,7 +80,7 @@ def is_solvable(p: Parameters) -> Array:
     return -p.Omega_k * (p.h * age) ** 2 < np.pi**2
 
 
-def _outside_corner(p: Parameters) -> Array:
+def _outside_corner(p: Parameters) -> Truth:
     return np.logical_not(in_quintessence_corner(p))
 
 

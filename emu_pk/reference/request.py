@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from emu_pk.constants import CLASSY_VERSION, HUBBLE_DISTANCE
-from emu_pk.parameters import Array, Parameters
-from emu_pk.reference.inputs import Inputs, Zone, class_inputs, comma_list, rounded
+from emu_pk._arrays import Array, Real
+from emu_pk.cosmology.constants import CLASSY_VERSION, HUBBLE_DISTANCE
+from emu_pk.cosmology.for_class import comma_list, rounded
+from emu_pk.cosmology.parameters import Parameters
+from emu_pk.reference.inputs import Inputs, Zone, class_inputs
 
 _MAX_EXACT_MODES = 30  # per run; compiled into CLASS
-_Z_MAX = 7.0
 # CLASS always solves a grid of its own. This one is a few cheap modes.
 _TOKEN_GRID: Inputs = {"P_k_max_1/Mpc": 0.002, "k_per_decade_for_pk": 1, "k_per_decade_for_bao": 1}
 
@@ -21,7 +22,7 @@ class Modes(NamedTuple):
     """Exact wavenumbers in 1/Mpc, and optionally CLASS's own grid as well."""
 
     zone: Zone
-    k: Sequence[float]
+    k: Sequence[Real] | Array
     own_grid: Inputs | None = None
 
 
@@ -44,6 +45,11 @@ class Request:
     modes: Sequence[Modes]
     z: Sequence[float] | Array
     level: str = "converged"
+    z_max: float = 7.0  # CLASS tabulates up to it; keep it well above `z`, for its spline's sake
+
+    def __post_init__(self) -> None:
+        if max(self.z) > self.z_max:
+            raise ValueError(f"z = {max(self.z):g} is above this request's z_max, {self.z_max:g}.")
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -51,7 +57,7 @@ class Request:
         k_min = first_mode(self.params)
         for zone, wanted, own_grid in self.modes:
             k = sorted(float(value) for value in wanted if value > k_min)
-            base = class_inputs(self.params, self.level, zone) | {"z_max_pk": _Z_MAX}
+            base = class_inputs(self.params, self.level, zone) | {"z_max_pk": self.z_max}
             for start in range(0, len(k), _MAX_EXACT_MODES):
                 grid = own_grid if start == 0 else None
                 exact = {"k_output_values": comma_list(k[start : start + _MAX_EXACT_MODES])}

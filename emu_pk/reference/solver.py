@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emu_pk.constants import CLASSY_VERSION
-from emu_pk.parameters import FIELDS, Array
+from emu_pk._arrays import Array
+from emu_pk.cosmology.constants import CLASSY_VERSION
+from emu_pk.cosmology.parameters import FIELDS
 from emu_pk.reference.inputs import Inputs
 from emu_pk.reference.request import Request, Run
 

@@ -1,16 +1,22 @@
-"""Solves on disk: one immutable file each, named by the hash of everything that decides it.
+"""Solves on disk, each known by the hash of everything that decides it.
 
-Files appear by atomic rename, so any number of processes can share a folder without locks.
+A new solve is a file of its own. Files appear by atomic rename, so any number of processes can
+share a folder without locks. `pack` gathers them into shards, which is how they are committed.
 """
 
 import json
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 
-from emu_pk.archive import DamagedFile, read_archive, write_archive
-from emu_pk.files import write_atomically
+from emu_pk._io.archive import DamagedFile, read_archive, write_archive
+from emu_pk._io.files import write_atomically
+from emu_pk.cosmology.parameters import NAMES, Parameters
 from emu_pk.reference.request import Request, key_of
+from emu_pk.reference.shards import SUFFIX, Entry, read_shard, write_shard
 from emu_pk.reference.solver import Solve
 
 _FORMAT = "emu_pk solve"
@@ -21,11 +27,28 @@ class MissingSolve(LookupError):
     """The store has no such solve."""
 
 
+@lru_cache(maxsize=64)
+def _shard(path: Path, _modified: int) -> dict[str, Entry] | DamagedFile:
+    try:
+        return read_shard(path)
+    except DamagedFile as error:
+        return error
+
+
 class Store:
     def __init__(self, folder: Path | str) -> None:
         self.folder = Path(folder)
+        self._read_shards()
+
+    def _read_shards(self) -> None:
+        paths = sorted(self.folder.glob(f"*{SUFFIX}"))
+        shards = {path.name: _shard(path, path.stat().st_mtime_ns) for path in paths}
+        self._damage = [shard for shard in shards.values() if isinstance(shard, DamagedFile)]
+        self._shards = {name: shard for name, shard in shards.items() if isinstance(shard, dict)}
+        self._packed = {key: entry for s in self._shards.values() for key, entry in s.items()}
 
     def path(self, request: Request) -> Path:
+        """That of the solve as a file of its own."""
         return self.folder / request.key[:2] / f"{request.key}.npz"
 
     def _failure_path(self, request: Request) -> Path:
@@ -39,17 +62,28 @@ class Store:
             return False
         return True
 
+    def _entry(self, request: Request) -> Entry:
+        if request.key in self._packed:
+            return self._packed[request.key]
+        if (path := self.path(request)).exists():
+            header, arrays = read_archive(path, _FORMAT, _VERSION)
+            if arrays.keys() != {"k", "power"}:
+                raise DamagedFile(f"{path} does not hold the solve that its name stands for.")
+            kept = {name: header[name] for name in ("description", "seconds", "retries")}
+            params = dict(zip(NAMES, header["params"], strict=False))
+            return Entry({"params": params, **kept}, arrays["k"], arrays["power"])
+        if self._damage:
+            raise self._damage[0]
+        failure = self.failure(request)
+        cause = f"CLASS failed on it: {failure}" if failure else "It has not been solved."
+        raise MissingSolve(f"{self.folder} has no solve of {request.params}. {cause}")
+
     def load(self, request: Request) -> Solve:
-        path = self.path(request)
-        if not path.exists():
-            failure = self.failure(request)
-            cause = f"CLASS failed on it: {failure}" if failure else "It has not been solved."
-            raise MissingSolve(f"{self.folder} has no solve of {request.params}. {cause}")
-        header, arrays = read_archive(path, _FORMAT, _VERSION)
-        if key_of(header["description"]) != request.key or arrays.keys() != {"k", "power"}:
-            raise DamagedFile(f"{path} does not hold the solve that its name stands for.")
+        header, k, power = self._entry(request)
+        if key_of(header["description"]) != request.key:
+            raise DamagedFile(f"{self.folder} holds another solve under the key {request.key}.")
         z = np.array(header["description"]["z"])
-        return Solve(arrays["k"], z, arrays["power"], header["seconds"], header["retries"])
+        return Solve(k, z, power, header["seconds"], header["retries"])
 
     def save(self, request: Request, solve: Solve) -> None:
         header = {
@@ -61,6 +95,28 @@ class Store:
         arrays = {"k": solve.k, "power": solve.power}
         write_archive(self.path(request), _FORMAT, _VERSION, header, arrays)
         self._failure_path(request).unlink(missing_ok=True)
+
+    def pack(self, design: str, requests: Iterable[Request]) -> int:
+        """Move those that are single files into a new shard, and return their number."""
+        loose = {r.key: r for r in requests if r.key not in self._packed and self.has(r)}
+        if not loose:
+            return 0
+        paths = (self.folder / f"{design}.{part}{SUFFIX}" for part in count(1))
+        path = next(path for path in paths if not path.exists())
+        write_shard(path, {key: self._entry(request) for key, request in loose.items()})
+        self._read_shards()
+        for request in loose.values():
+            if request.key in self._packed:
+                self.load(request)  # only what reads back may go
+                self.path(request).unlink()
+        return len(loose)
+
+    def cosmologies(self, design: str) -> list[Parameters]:
+        """Those in a design's shards."""
+        if self._damage:
+            raise self._damage[0]
+        shards = (shard for name, shard in self._shards.items() if name.startswith(f"{design}."))
+        return [Parameters(**entry.header["params"]) for s in shards for entry in s.values()]
 
     def record_failure(self, request: Request, error: str) -> None:
         record = {"format_version": _VERSION, "description": request.description, "error": error}

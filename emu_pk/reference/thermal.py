@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from emu_pk.parameters import Parameters
-from emu_pk.reference.inputs import physics_inputs
+from emu_pk.cosmology.for_class import physics_inputs
+from emu_pk.cosmology.parameters import Parameters
 from emu_pk.reference.solver import require_classy
 
 

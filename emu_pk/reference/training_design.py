@@ -2,6 +2,8 @@
 
 Massless solves are cheap, and teach everything but the neutrinos. Massive ones teach what the
 masses add. Each comes in bands of k, with fewer cosmologies where the modes cost more.
+
+The stored solves follow from every number here. To cover more, add strata, and turns for them.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import qmc
 
-from emu_pk.axes import AcousticAxis
-from emu_pk.background import Background, acoustic_scale
-from emu_pk.domain import CORE, WIDE, Range, dark_energy_today_and_early, in_core, within
-from emu_pk.parameters import Array, Parameters
+from emu_pk._arrays import Array, Range, Truth, within
+from emu_pk.cosmology.background import Background, acoustic_scale, slowest_expansion
+from emu_pk.cosmology.parameters import NAMES, Parameters
+from emu_pk.linear.axes import AcousticAxis
 from emu_pk.reference.inputs import Zone
-from emu_pk.reference.regions import REGIONS, is_solvable, slowest_expansion
+from emu_pk.reference.regions import CORE, DRAWN_FROM, REGIONS, WIDE, in_core, is_solvable
 from emu_pk.reference.request import Modes, Request
 
 # The primordial spectrum divides out exactly, so every training solve has this one.
@@ -25,8 +27,8 @@ N_S, LN10A_S = 1.0, 3.0
 REDSHIFTS = np.round(6.6 ** ((1 - np.cos(np.linspace(0, np.pi, 9))) / 2) - 1, 4)
 
 
-def _near_wide(p: Parameters) -> Array:
-    today, early = dark_energy_today_and_early(p)
+def _near_wide(p: Parameters) -> Truth:
+    today, early = DRAWN_FROM.dark_energy_today_and_early(p)
     return (p.w0 + p.wa < 0) & (today > -0.02) & (early < 0.13)
 
 
@@ -34,7 +36,7 @@ class Stratum(NamedTuple):
     """A part of the domain that is sampled on its own."""
 
     box: Mapping[str, Range]  # with "w0+wa" in place of "wa" to reach the early dark energy
-    accepts: Callable[[Parameters], Array]
+    accepts: Callable[[Parameters], Truth]
     pushes: int = 1  # how often its points are moved towards the walls
 
 
@@ -43,32 +45,32 @@ def _by_early_w(box: Mapping[str, Range], **ranges: Range) -> dict[str, Range]:
     return {("w0+wa" if n == "wa" else n): r for n, r in box.items()} | ranges | {"w0+wa": early_w}
 
 
-def _in_wide_box(p: Parameters) -> Array:
+def _in_wide_box(p: Parameters) -> Truth:
     return _near_wide(p) & (p.wa > -3.05) & (p.wa < 2.05)
 
 
-def _in_dark_energy_era(p: Parameters) -> Array:
+def _in_dark_energy_era(p: Parameters) -> Truth:
     return _in_wide_box(p) & (Background(p).dark_energy_fraction(1 / 6) > 0.6)
 
 
-def _deep_in_era(p: Parameters) -> Array:
+def _deep_in_era(p: Parameters) -> Truth:
     return _in_wide_box(p) & (Background(p).dark_energy_fraction(1 / 25) > 0.65)
 
 
 def _with_early_fraction(stratum: Stratum, bounds: Range, pushes: int) -> Stratum:
     """The part of `stratum` where dark energy's share at recombination is within `bounds`."""
 
-    def accepts(p: Parameters) -> Array:
-        return stratum.accepts(p) & within(dark_energy_today_and_early(p)[1], bounds)
+    def accepts(p: Parameters) -> Truth:
+        return stratum.accepts(p) & within(DRAWN_FROM.dark_energy_today_and_early(p)[1], bounds)
 
     return Stratum(stratum.box, accepts, pushes)
 
 
-def _has_big_bang(p: Parameters) -> Array:
+def _has_big_bang(p: Parameters) -> Truth:
     return _near_wide(p) & (slowest_expansion(p) > 0)
 
 
-def _near_bounce(p: Parameters) -> Array:
+def _near_bounce(p: Parameters) -> Truth:
     return _has_big_bang(p) & (slowest_expansion(p) < 0.4)
 
 
@@ -123,10 +125,10 @@ _TURNS = (*[BULK, BULK, BULK, EXTREMES] * 2, WALLS, EARLY_CORNER, VERTICES, VERT
 
 
 def _draw_stratum(stratum: Stratum, count: int, seed: tuple[int, ...]) -> Array:
-    """Rows of 11 parameters. The mass fractions are uniform over the simplex."""
+    """Parameter vectors. The mass fractions are uniform over the simplex."""
     shift = np.random.default_rng(seed).random(len(stratum.box) + 2)
     sobol = qmc.Sobol(len(shift), scramble=False)
-    rows = np.empty((0, 11))
+    rows = np.empty((0, len(NAMES)))
     while len(rows) < count:
         unit = (sobol.random(max(sobol.num_generated, 1024)) + shift) % 1
         pushed = unit
@@ -149,7 +151,7 @@ def _draw_stratum(stratum: Stratum, count: int, seed: tuple[int, ...]) -> Array:
 def draw(count: int, seed: int, strata: Sequence[str]) -> Array:
     """The first `count` rows of a sequence that visits `strata` in turn."""
     rota = np.resize(strata, count)
-    rows = np.empty((count, 11))
+    rows = np.empty((count, len(NAMES)))
     for number, (name, stratum) in enumerate(STRATA.items()):
         rows[rota == name] = _draw_stratum(stratum, int(np.sum(rota == name)), (seed, number))
     return rows
@@ -171,13 +173,13 @@ def _massive(count: int, strata: Sequence[str]) -> list[Parameters]:
         p = Parameters(*row)
         nu_r1, nu_r2 = _SPLITS[index % len(_SPLITS)] or (p.nu_r1, p.nu_r2)
         # Crowd towards light states, where the response bends most and the data point.
-        sum_mnu = round(0.002 + 0.61 * (p.sum_mnu / 0.6) ** 1.5, 6)
+        sum_mnu = round(0.002 + 0.61 * (float(p.sum_mnu) / 0.6) ** 1.5, 6)
         cosmologies.append(p._replace(sum_mnu=sum_mnu, nu_r1=nu_r1, nu_r2=nu_r2))
     return cosmologies
 
 
 def _solvable(cosmologies: list[Parameters]) -> Iterator[Parameters]:
-    return compress(cosmologies, is_solvable(Parameters.of(np.array(cosmologies))))
+    return compress(cosmologies, np.asarray(is_solvable(Parameters.of(np.array(cosmologies)))))
 
 
 class Band(NamedTuple):
@@ -195,6 +197,9 @@ class Family(NamedTuple):
         """The rotas' sequences, interleaved."""
         sequences = {rota: _solvable(self.sequence(count, rota)) for rota in set(_TURNS)}
         return [next(sequences[rota]) for rota in islice(cycle(_TURNS), count)]
+
+    def shortened(self, size: int) -> "Family":
+        return self._replace(bands=tuple(band._replace(size=size) for band in self.bands))
 
     def requests(self, band: Band) -> list[Request]:
         return [
@@ -223,12 +228,22 @@ MASSLESS = _family(_massless, AcousticAxis(1.7, 1.8, 1.1, 70.0), (3072, 720, 528
 MASSIVE = _family(_massive, AcousticAxis(1.0, 1.4, 0.75, 45.0), (1512, 360, 132))
 
 
-def training_requests() -> list[Request]:
-    """Interleaved, so that an interrupted run has a like share of every band."""
-    ranked = [
-        (index / band.size, request)
-        for family in (MASSLESS, MASSIVE)
-        for band in family.bands
-        for index, request in enumerate(family.requests(band))
-    ]
-    return [request for _, request in sorted(ranked, key=lambda pair: pair[0])]
+class TrainingDesign(NamedTuple):
+    massless: Family = MASSLESS
+    massive: Family = MASSIVE
+
+    def requests_by_family(self) -> dict[str, list[Request]]:
+        return {
+            name: [request for band in family.bands for request in family.requests(band)]
+            for name, family in self._asdict().items()
+        }
+
+    def requests(self) -> list[Request]:
+        """Interleaved, so that an interrupted run has a like share of every band."""
+        ranked = [
+            (index / band.size, request)
+            for family in self
+            for band in family.bands
+            for index, request in enumerate(family.requests(band))
+        ]
+        return [request for _, request in sorted(ranked, key=lambda pair: pair[0])]

@@ -7,25 +7,28 @@ from pathlib import Path
 
 import jax
 
-from emu_pk.model import Weights
-from emu_pk.reference.catalogue import TRAINING_SOLVES
+from emu_pk.linear.model import Weights
+from emu_pk.linear.weights import save_weights
+from emu_pk.reference.folders import SUITE_SOLVES, TRAINING_SOLVES
 from emu_pk.reference.generate import missing
-from emu_pk.reference.held_out import development_requests
 from emu_pk.reference.store import Store
-from emu_pk.reference.training_design import MASSIVE, MASSLESS, training_requests
-from emu_pk.training.budget import error_budget
+from emu_pk.reference.training_design import TrainingDesign
+from emu_pk.training.budget import budget_requests, error_budget
 from emu_pk.training.distil import Schedule, distil
 from emu_pk.training.drag import fit_drag
 from emu_pk.training.examples import BLANK_LESSONS, make_lessons
 from emu_pk.training.progress import Progress
 from emu_pk.training.regressions import finishing_table, growth_table, shape_table
 from emu_pk.training.sampling import draw_cosmologies
+from emu_pk.training.scan import scan
+from emu_pk.training.target import AXES, DOMAIN, FEATURES
 from emu_pk.training.teacher import BLANK_TEACHER, fit_teacher
-from emu_pk.weights import save_weights
 
 log = logging.getLogger("emu_pk.training")
 
 EXAMPLES = 65_536
+SCANNED = 16_384
+DRAG_COSMOLOGIES = 240
 EXAMPLE_SEED = 1100
 SCHEDULES = {
     "shape": Schedule(widths=(64, 64, 64), steps=2_400_000, batch=256, rate=3e-3),
@@ -34,13 +37,19 @@ SCHEDULES = {
 }
 
 
-def train(store: Store, output: Path, work: Path, seed: int, effort: float) -> None:
-    drag = fit_drag()  # first, since it is the one step that needs CLASS
-    requests = training_requests()
-    stage = Progress(work).then("teacher", [request.key for request in requests])
-    teacher = jax.device_put(stage.load_or_make(BLANK_TEACHER, lambda: fit_teacher(store)))
+def _scaled(count: int, effort: float, least: int) -> int:
+    return max(round(count * min(effort, 1)), least)
 
-    count = max(round(EXAMPLES * min(effort, 1)), 1024)
+
+def train(
+    store: Store, design: TrainingDesign, output: Path, work: Path, seed: int, effort: float
+) -> None:
+    drag = fit_drag(_scaled(DRAG_COSMOLOGIES, effort, 60))  # first, since it alone runs CLASS
+    requests = design.requests()
+    stage = Progress(work).then("teacher", [request.key for request in requests])
+    teacher = jax.device_put(stage.load_or_make(BLANK_TEACHER, lambda: fit_teacher(store, design)))
+
+    count = _scaled(EXAMPLES, effort, 1024)
     stage = stage.then("examples", count)
     log.info("labelling %d cosmologies with the teacher", count)
     lessons = stage.load_or_make(
@@ -62,21 +71,28 @@ def train(store: Store, output: Path, work: Path, seed: int, effort: float) -> N
         distil(shape, seed, stage._replace(stage="shape")),
         distil(growth, seed, stage._replace(stage="growth")),
         drag,
+        DOMAIN,
+        AXES,
+        FEATURES,
     )
-    budget = error_budget(store, teacher, weights)
+    budget = error_budget(Store(SUITE_SOLVES), teacher, weights)
+    scanned = scan(teacher, weights, _scaled(SCANNED, effort, 256))
     provenance = {
         "solves": len(requests),
-        "cosmologies": {"massless": MASSLESS.bands[0].size, "massive": MASSIVE.bands[0].size},
+        "cosmologies": {name: family.bands[0].size for name, family in design._asdict().items()},
         "examples": count,
         "seed": seed,
         "schedules": {name: schedule._asdict() for name, schedule in schedules.items()},
-        "development_cosmologies": len(development_requests()),
+        "development_cosmologies": len(budget_requests()),
         "error_budget": budget,
+        "scan": scanned,
     }
     save_weights(output, weights, provenance)
     for step, (median, largest) in budget.items():
         log.info("development split, %-14s median %g %%, max %g %%", step + ":", median, largest)
-    log.info("Score them with: pytest accuracy_tests --weights %s", output)
+    for region, found in scanned.items():
+        log.info("scan, %s: worst of %d is %g %% from the teacher, at %s", region, *found.values())
+    log.info("Compare candidates with: pytest accuracy_tests --development --weights %s", output)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -93,16 +109,18 @@ def main(arguments: list[str] | None = None) -> None:
     if not 0 < options.effort <= 100:
         parser.error("--effort must be above 0 and at most 100.")
 
-    store = Store(options.store)
-    if absent := missing(store, training_requests() + development_requests()):
+    store, design = Store(options.store), TrainingDesign()
+    if absent := missing(store, design.requests()) + missing(
+        Store(SUITE_SOLVES), budget_requests()
+    ):
         sys.exit(
-            f"{len(absent)} solves are missing from {store.folder}, or damaged. Run "
-            "`python -m emu_pk.reference training` and `python -m emu_pk.reference development`."
+            f"{len(absent)} solves are missing from {store.folder} or {SUITE_SOLVES}, or damaged. "
+            "Run `python -m emu_pk.reference training`, and the same with `development`."
         )
     logging.basicConfig(format="%(message)s")
     log.setLevel(logging.INFO)
     with jax.enable_x64(True):
-        train(store, options.output, options.work, options.seed, options.effort)
+        train(store, design, options.output, options.work, options.seed, options.effort)
 
 
 if __name__ == "__main__":

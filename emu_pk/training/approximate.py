@@ -8,6 +8,9 @@ Two linear systems run from deep in the radiation era on the exact background:
   gives free streaming, baryon drag and the pressure of the reionized gas.
 
 Derivatives are with respect to ln a. Everything here needs float64.
+
+No constant here need be exact, since the Gaussian processes fit whatever is left. Those that cite
+no source were tuned by hand against the training solves.
 """
 
 from collections.abc import Callable
@@ -17,10 +20,17 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from emu_pk import constants as c
-from emu_pk.background import OMEGA_PER_EV, Background, drag_scale_factor, neutrino_density
-from emu_pk.parameters import Array, Parameters
-from emu_pk.primordial import curvature_factor
+from emu_pk._arrays import Array
+from emu_pk._arrays.jax_namespace import JAX
+from emu_pk.cosmology import constants as c
+from emu_pk.cosmology.background import (
+    OMEGA_PER_EV,
+    Background,
+    drag_scale_factor,
+    neutrino_density,
+)
+from emu_pk.cosmology.parameters import Parameters
+from emu_pk.linear.closed_form import curvature_factor
 
 LN_A = np.linspace(-2.0, 0.0, 41)  # where results are returned
 _STEPS = np.concatenate(
@@ -44,7 +54,7 @@ _TABLEAU = np.array(
 )
 _STAGE_LN_A = _STEPS[:-1, None] + np.diff(_STEPS)[:, None] * (_TABLEAU.sum(axis=1) + _DIAGONAL)
 
-# Two critically damped streams per state follow the Fermi-Dirac response to about 1 %.
+# Two critically damped streams per state, fitted to the Fermi-Dirac response to about 1 %.
 _STREAM_SPEEDS = np.array([2.5, 3.6])  # in units of temperature over energy
 _STREAM_WEIGHTS = np.array([3.709, -2.709])
 # The all-cold universe; then dark matter, baryons and the six neutrino streams.
@@ -67,7 +77,7 @@ class Epoch(NamedTuple):
 def _epochs(p: Parameters) -> Epoch:
     """The background at every stage of every step."""
     a = jnp.exp(_STAGE_LN_A)
-    background = Background(p, jnp)
+    background = Background(p, JAX)
     total, slope = jax.jvp(background.total, (a,), (a,))
     cold, slow = background.cold(a) / total, OMEGA_PER_EV * a / total
     inertia = (4 * total - slope - 2 * background.curvature(a)) / (3 * total)
@@ -108,7 +118,7 @@ def _dust_contrast(p: Parameters, k: Array, shear: Array, epochs: Epoch) -> Arra
         x2 = (k * e.horizon) ** 2
         dust = (e.cold + e.slow_neutrinos * p.sum_mnu) / (x2 * shear)
         alpha = eta + 1.5 * dust * delta - gamma
-        source, cutoff = 1.5 * e.fluid_inertia * alpha, 0.16 * x2
+        source, cutoff = 1.5 * e.fluid_inertia * alpha, 0.16 * x2  # CLASS's c_Gamma is 0.4
         flow = -cutoff * (source / (1 + cutoff) + gamma) / (1 + 4.5 * dust)
         d_delta = 3 * flow - x2 * shear * alpha
         d_gamma = source / (1 + cutoff) - (1 + cutoff) * gamma
@@ -127,10 +137,13 @@ def _dust_contrast(p: Parameters, k: Array, shear: Array, epochs: Epoch) -> Arra
 def _gas_sound_speed_squared(p: Parameters, a: Array, total: Array) -> Array:
     """At each stage: Compton heating, by relic electrons and then by CLASS's tanh reionization."""
     z = 1 / a - 1
+    # The electrons left over from recombination go as sqrt(omega_m) / omega_b (Peebles 1968).
     relic = 1.13e-5 * jnp.sqrt(p.omega_b + p.omega_cdm) / p.omega_b * (1 + z / 230)
     y_reio = (1 + c.Z_REIO) ** 1.5
     hydrogen = jnp.tanh((y_reio - (1 + z) ** 1.5) / (0.75 * (1 + c.Z_REIO) ** 0.5))
+    # Per hydrogen nucleus, with 0.08 helium, which is ionized twice from z = 3.5, as in CLASS.
     electrons = jnp.minimum(relic, 1) + 0.54 * (1 + hydrogen) + 0.04 * (1 + jnp.tanh(7 - 2 * z))
+    # 8 sigma_T a_rad T^4 / (3 m_e c), over 100 km/s/Mpc.
     rate = (8.37e-3 / a**2 / jnp.sqrt(total) * electrons / (1.08 + electrons)).ravel()
 
     # The ratio to the photon temperature relaxes; stages need not come in order of time.
@@ -138,7 +151,7 @@ def _gas_sound_speed_squared(p: Parameters, a: Array, total: Array) -> Array:
     widths = np.diff(_STAGE_LN_A.ravel()[order], prepend=_STEPS[0])
     mean_rate = (rate[order] + jnp.roll(rate[order], 1).at[0].set(rate[0])) / 2
 
-    def relax(ratio: Array, inputs: Any) -> tuple[Array, Array]:
+    def relax(ratio: jax.Array, inputs: Any) -> tuple[jax.Array, jax.Array]:
         width, coupling = inputs
         settled = coupling / (1 + coupling)
         ratio = settled + (ratio - settled) * jnp.exp(-(1 + coupling) * width)
@@ -146,7 +159,8 @@ def _gas_sound_speed_squared(p: Parameters, a: Array, total: Array) -> Array:
 
     ratio = jax.lax.scan(relax, jnp.ones(()), (widths, mean_rate))[1][np.argsort(order)]
     adiabatic = 5 / 3 * ratio - jnp.where(z.ravel() < 1e3, rate * (1 - ratio), 1) / 3
-    particles_per_proton_mass = 0.755 * (1 + electrons) + 0.061
+    particles_per_proton_mass = 0.755 * (1 + electrons) + 0.061  # for a helium fraction of 0.245
+    # The number is Boltzmann's constant over m_p c^2, per kelvin.
     return 9.18e-14 * c.T_CMB / a * particles_per_proton_mass * adiabatic.reshape(z.shape)
 
 
@@ -190,7 +204,7 @@ def approximate(p: Parameters, counted: Array, k: Array) -> Array:
     `counted` is the share of each neutrino state that counts as matter.
     """
     epochs = _epochs(p)
-    shear = curvature_factor(k, p.Omega_k, jnp)
+    shear = curvature_factor(k, p.Omega_k, JAX)
     # Below the first mode of a closed universe, solve the mode that has the levelled-off factor.
     ratio = -3 * p.Omega_k / (c.HUBBLE_DISTANCE * k) ** 2
     k = p.h * k * jnp.where(ratio > 0.3, jnp.sqrt(ratio / (1 - shear)), 1)
@@ -200,6 +214,6 @@ def approximate(p: Parameters, counted: Array, k: Array) -> Array:
     cold = _dust_contrast(p, k, shear, epochs) / unit * suppression
 
     a = np.exp(LN_A)[:, None]
-    shares = counted * neutrino_density(jnp.stack(p.masses), a, jnp) / Background(p).cold(a)
+    shares = counted * neutrino_density(jnp.stack(p.masses), a, JAX) / Background(p).cold(a)
     total = (1 + (shares[..., None] * neutrinos).sum(axis=1)) / (1 + shares.sum(axis=1))[:, None]
     return 2 * jnp.log(jnp.stack([cold, total]))

@@ -4,8 +4,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from emu_pk import features
-from emu_pk.parameters import Array, Parameters
+from emu_pk._arrays import Array
+from emu_pk._arrays.jax_namespace import JAX
+from emu_pk.training.target import inputs_of
 
 _RIDGE = 1e-4  # of an input's variance: directions with less are not magnified further
 _SHORTLIST = 10  # times the number wanted
@@ -15,7 +16,7 @@ _BATCH = 512
 @jax.jit
 @jax.vmap
 def _inputs_today(row: Array) -> Array:
-    return features.prepare(Parameters.of(row), jnp.zeros(1)).growth[0]
+    return inputs_of(row, jnp.zeros(1)).growth(JAX)[0]
 
 
 def _whitened(sample: Array, candidates: Array) -> list[Array]:
@@ -24,7 +25,7 @@ def _whitened(sample: Array, candidates: Array) -> list[Array]:
     both = [inputs[:, np.ptp(both[0], axis=0) > 0] for inputs in both]
     variances, directions = np.linalg.eigh(np.corrcoef(both[0].T))
     transform = directions / np.sqrt(variances + _RIDGE) / both[0].std(axis=0)[:, None]
-    return [np.float32((inputs - both[0].mean(axis=0)) @ transform) for inputs in both]
+    return [((inputs - both[0].mean(axis=0)) @ transform).astype(np.float32) for inputs in both]
 
 
 def _squared_gaps(points: Array, others: Array) -> Array:

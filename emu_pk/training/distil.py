@@ -10,15 +10,16 @@ import jax.numpy as jnp
 import numpy as np
 from tqdm import tqdm
 
-from emu_pk.network import Network
-from emu_pk.parameters import Array
+from emu_pk._arrays import Array
+from emu_pk._arrays.jax_namespace import JAX
+from emu_pk.linear.network import Network
 from emu_pk.training.progress import Progress
 from emu_pk.training.regressions import Table
 from emu_pk.training.soap import Soap
 
 _STEPS_PER_REFRESH = 50
 _STEPS_PER_CHECKPOINT = 10_000
-_LOSS_POWER = 1.2
+_LOSS_POWER = 1.2  # chosen by hand, between the mean error (1) and the mean square (2)
 
 
 class Schedule(NamedTuple):
@@ -29,7 +30,7 @@ class Schedule(NamedTuple):
 
 
 def _loss(network: Network, batch: Table) -> Array:
-    values, slopes = jax.jvp(network.__call__, (batch.inputs,), (batch.input_slopes,))
+    values, slopes = jax.jvp(lambda x: network(x, JAX), (batch.inputs,), (batch.input_slopes,))
     squares = (values - batch.targets) ** 2 + (slopes - batch.target_slopes) ** 2
     # Under a plain mean square, a few extreme cosmologies would set the noise for all the rest.
     rows = jnp.mean(squares * batch.weights**2, axis=1) + 1e-12
@@ -45,7 +46,7 @@ def _initial(table: Table, widths: tuple[int, ...], seed: int) -> Network:
     for layer in hidden:
         layer[:, 0], layer[0, 0] = 0, 1
     output[0] = np.median(table.targets[:10000], axis=0)
-    return Network(tuple(np.float32(layer) for layer in hidden), np.float32(output))
+    return Network(tuple(layer.astype(np.float32) for layer in hidden), output.astype(np.float32))
 
 
 @partial(jax.jit, static_argnames="schedule")
@@ -83,12 +84,12 @@ def _rescaled(network: Network, mean: Array, spread: Array) -> Network:
     first, *rest = jax.device_get(network.hidden)
     first = first / spread[:, None]
     first[0] -= mean @ first
-    return Network((np.float32(first), *rest), np.asarray(network.output))
+    return Network((first.astype(np.float32), *rest), np.asarray(network.output))
 
 
 def _standardised(table: Table, mean: Array, spread: Array) -> Table:
     inputs, slopes = (table.inputs - mean) / spread, table.input_slopes / spread
-    return table._replace(inputs=np.float32(inputs), input_slopes=np.float32(slopes))
+    return table._replace(inputs=inputs.astype(np.float32), input_slopes=slopes.astype(np.float32))
 
 
 def _run(state: Any, table: Table, schedule: Schedule, progress: Progress) -> Any:

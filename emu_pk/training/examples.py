@@ -7,22 +7,24 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from emu_pk import features, model, splines
-from emu_pk.background import acoustic_scale
-from emu_pk.domain import K_RANGE
-from emu_pk.parameters import Array, Parameters
+from emu_pk._arrays import Array, splines
+from emu_pk._arrays.jax_namespace import JAX
+from emu_pk.cosmology.background import acoustic_scale
+from emu_pk.cosmology.parameters import Parameters
+from emu_pk.linear import features, model
 from emu_pk.reference.training_design import REDSHIFTS
 from emu_pk.training.approximate import LN_A, approximate
 from emu_pk.training.sampling import REDSHIFT_STEP, draw_mass_steps, draw_redshifts
+from emu_pk.training.target import AXES, inputs_of
 from emu_pk.training.teacher import Teacher, in_batches, spline_matrix
 
 # The approximation and the residuals are evaluated on grids even in ln k and in ln u.
 _LN_K = np.linspace(np.log(1.6e-5), np.log(1500.0), 82)
 _LN_U = np.linspace(np.log(1e-3), np.log(2e5), 77)
 # A spline's coefficients are fitted to twice as many points.
-_SHAPE_POSITIONS = np.linspace(1, model.SHAPE_NODES - 2, 2 * model.SHAPE_NODES - 5)
-_GROWTH_POSITIONS = np.linspace(1, model.GROWTH_NODES - 2, 2 * model.GROWTH_NODES - 5)
-_ROUNDING_MASS = 6e-4  # eV
+_SHAPE_POSITIONS = np.linspace(1, AXES.shape_nodes - 2, 2 * AXES.shape_nodes - 5)
+_GROWTH_POSITIONS = np.linspace(1, AXES.growth_nodes - 2, 2 * AXES.growth_nodes - 5)
+_ROUNDING_MASS = 6e-4  # eV: chosen by hand, as was the 0.8 that goes with it
 _DIFFERENCE_STEP = 6.4e-3  # long enough that the teacher's round-off does not show
 
 
@@ -42,20 +44,11 @@ class Lessons(NamedTuple):
     slopes: Examples
 
 
-BLANK_LESSONS = Lessons(Examples(0, 0, 0, 0), Examples(0, 0, 0, 0))
-
-
-def shape_u(positions: Array) -> Array:
-    return model.SHAPE_AXIS.invert(positions - model.SHAPE_ORIGIN)
-
-
-def growth_ln_k(positions: Array) -> Array:
-    return np.log(K_RANGE[0]) + (positions - 1) * model.GROWTH_SPACING
+BLANK_LESSONS = Lessons(*[Examples(*[np.zeros(())] * 4)] * 2)
 
 
 def _to_coefficients(positions: Array, size: int) -> Array:
-    with jax.ensure_compile_time_eval():
-        return np.linalg.pinv(np.asarray(splines.basis(jnp.asarray(positions), size))).T
+    return np.linalg.pinv(splines.basis(positions, size)).T
 
 
 def _lagrange(grid: Array, points: Array, order: int = 8) -> Array:
@@ -90,31 +83,31 @@ def _answers(
     p: Parameters, z: Array, smooth: Array, at_u: Array, residual: Array
 ) -> tuple[Array, ...]:
     """One cosmology's examples. `at_u` and `residual` hold residuals on two grids in u."""
-    ln_scale = jnp.log(acoustic_scale(p, jnp) * p.h)
-    u = shape_u(_SHAPE_POSITIONS)
-    smooth_top = spline_matrix(LN_A, -np.log1p(features.Z_SHAPE)) @ smooth[0]
+    ln_scale = jnp.log(acoustic_scale(p, JAX) * p.h)
+    u = AXES.shape_u(_SHAPE_POSITIONS)
+    smooth_top = spline_matrix(LN_A, -np.log1p(AXES.shape_redshift)) @ smooth[0]
     shape = smooth_top @ _lagrange(_LN_K, np.log(u) - ln_scale) + at_u
     shape += 2 * np.log(model.falloff(u))
 
-    ln_k = growth_ln_k(_GROWTH_POSITIONS)
-    table = smooth.at[0].add(-smooth_top) @ spline_matrix(_LN_K, ln_k).T
-    residual = residual.at[0].add(-residual[0, -1]) @ _lagrange(_LN_U, ln_k + ln_scale)
+    ln_k = AXES.growth_ln_k(_GROWTH_POSITIONS)
+    table = jnp.asarray(smooth).at[0].add(-smooth_top) @ spline_matrix(_LN_K, ln_k).T
+    residual = jnp.asarray(residual).at[0].add(-residual[0, -1]) @ _lagrange(_LN_U, ln_k + ln_scale)
     table += spline_matrix(-np.log1p(REDSHIFTS), LN_A) @ residual
-    table = table @ _to_coefficients(_GROWTH_POSITIONS, model.GROWTH_NODES).T
+    table = table @ _to_coefficients(_GROWTH_POSITIONS, AXES.growth_nodes).T
 
     cold, ratio = _lagrange(LN_A, -jnp.log1p(z)).T @ table
-    share = jnp.maximum(features.prepare(p, z).neutrino_shares, 1e-12)
+    share = jnp.maximum(inputs_of(jnp.stack(p), z).neutrino_shares, 1e-12)
     growth = jnp.hstack([cold, ratio / share[:, None]])
-    return _to_coefficients(_SHAPE_POSITIONS, model.SHAPE_NODES) @ shape, growth
+    return _to_coefficients(_SHAPE_POSITIONS, AXES.shape_nodes) @ shape, growth
 
 
 @jax.jit
 def label(teacher: Teacher, rows: Array, z: Array) -> Examples:
-    p = Parameters(*rows.T)
-    counted = features.counted_as_matter(jnp.stack(p.masses, axis=1))
+    p = Parameters.of(rows)
+    counted = features.counted_as_matter(jnp.stack(p.masses, axis=1), JAX)
     rounded = with_rounded_masses(p)
     smooth = jax.vmap(approximate, (0, 0, None))(rounded, counted, np.exp(_LN_K))
-    u = shape_u(_SHAPE_POSITIONS)
+    u = AXES.shape_u(_SHAPE_POSITIONS)
     residuals = teacher.residuals(rounded, counted, np.concatenate([u, np.exp(_LN_U)]))
     at_u, residual = residuals[:, 0, -1, : len(u)], residuals[..., len(u) :]
     return Examples(rows, z, *jax.vmap(_answers)(p, z, smooth, at_u, residual))
@@ -129,8 +122,12 @@ def _label_with_slopes(teacher: Teacher, rows: Array, z: Array, *direction: Arra
     )
     sides = [(ahead.shape, behind.shape), (ahead.growth, behind.growth)]
     return Lessons(
-        Examples(rows, z, *(np.float32((a + b) / 2) for a, b in sides)),
-        Examples(d_rows, d_z, *(np.float32((a - b) / (2 * _DIFFERENCE_STEP)) for a, b in sides)),
+        Examples(rows, z, *(np.asarray((a + b) / 2, np.float32) for a, b in sides)),
+        Examples(
+            d_rows,
+            d_z,
+            *(np.asarray((a - b) / (2 * _DIFFERENCE_STEP), np.float32) for a, b in sides),
+        ),
     )
 
 

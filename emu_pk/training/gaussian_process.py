@@ -14,11 +14,11 @@ from jax.flatten_util import ravel_pytree
 from jax.scipy.linalg import cho_solve
 from scipy.optimize import minimize
 
-from emu_pk.parameters import Array
+from emu_pk._arrays import Array
 
 _TUNING_POINTS = 500
 _TUNING_STEPS = 80
-_MAX_RATE = 1.4  # on any shorter scale a term fits CLASS's noise, and spoils the slopes
+_MAX_RATE = 1.4  # found by trial: on any shorter scale a term fits CLASS's noise
 _JITTER = 3e-14  # of the prior variance: what a float64 Cholesky factorisation can bear
 
 
@@ -44,13 +44,13 @@ class Hyperparameters(NamedTuple):
 
 
 def _kernel(hyper: Hyperparameters, left: Points, right: Points) -> Array:
-    total: Array = 0.0
+    total = jnp.zeros(())
     gaps = (left.states.T[:, None, :, None] - right.states.T[None, :, None, :]) ** 2
     pairs = left.state_weights.T[:, None, :, None] * right.state_weights.T[None, :, None, :]
     for term, rates in enumerate(jnp.exp(hyper.rates)):
         x, y = left.features * rates, right.features * rates
         exponent = x @ y.T - ((x * x).sum(axis=1)[:, None] + (y * y).sum(axis=1)) / 2
-        amplitude = jnp.outer(left.amplitudes[:, term], right.amplitudes[:, term])
+        amplitude = left.amplitudes[:, term, None] * right.amplitudes[:, term]
         shape = jnp.exp(exponent + 2 * hyper.scales[term]) * amplitude
         if left.states.shape[1] > 1:
             state_rate = jnp.exp(2 * hyper.state_rates[term]) / 2
@@ -94,7 +94,7 @@ def tune(points: Points, y: Array, active: Array) -> Hyperparameters:
     flat, unflatten = ravel_pytree(start)
 
     def objective(values: Array) -> tuple[float, Array]:
-        cost, gradient = _cost_and_gradient(unflatten(values), points, y)
+        cost, gradient = _cost_and_gradient(unflatten(jnp.asarray(values)), points, y)
         if not np.isfinite(cost):  # too ill-conditioned: send the line search back
             return 1e3, np.zeros_like(values)
         return float(cost), np.asarray(gradient)

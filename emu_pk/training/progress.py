@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import jax
 
-from emu_pk.archive import DamagedFile, read_archive, write_archive
+from emu_pk._io.archive import DamagedFile, read_archive, write_archive
 from emu_pk.reference.request import key_of
 
 log = logging.getLogger(__name__)

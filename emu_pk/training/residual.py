@@ -1,4 +1,7 @@
-"""What CLASS adds to the physical approximation, fitted to one family of training solves."""
+"""What CLASS adds to the physical approximation, fitted to one family of training solves.
+
+The features' scales only bring each to about unit spread: the length scales are then fitted.
+"""
 
 import logging
 from typing import NamedTuple
@@ -7,8 +10,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from emu_pk.background import Background
-from emu_pk.parameters import Array, Parameters
+from emu_pk._arrays import Array
+from emu_pk._arrays.jax_namespace import JAX
+from emu_pk.cosmology.background import Background
+from emu_pk.cosmology.parameters import Parameters
 from emu_pk.reference.training_design import Family
 from emu_pk.training.gaussian_process import (
     GaussianProcess,
@@ -31,16 +36,16 @@ _MASSIVE_TERMS, _RATIO_TERMS = 6, 4
 
 def _shared_features(p: Parameters) -> tuple[list[Array], Array]:
     """Features of about unit spread, and the dark-energy fractions among them."""
-    background = Background(p, jnp)
+    background = Background(p, JAX)
     a = 1 / (1 + _FRACTION_REDSHIFTS[:, None])
-    matter = background.matter_and_radiation(a)
+    matter = jnp.asarray(background.matter_and_radiation(a))
     fractions = background.dark_energy(a) / (matter + background.dark_energy(a))
-    features = [
+    features: list[Array] = [
         jnp.log(p.omega_b / 0.022) / 0.15,
         jnp.log((p.omega_b + p.omega_cdm) / 0.17) / 0.4,
         background.curvature(1.0) / matter[0] / 0.3,
-        (p.w0 + 1) / 0.7,
-        (p.w0 + p.wa + 0.5) / 0.5,
+        jnp.asarray(p.w0 + 1) / 0.7,
+        jnp.asarray(p.w0 + p.wa + 0.5) / 0.5,
         jnp.arcsinh(background.dark_energy(1.0) / matter[0]) / 0.7,
         *(fractions[1:] / np.array([0.2, 0.15, 0.1, 0.1])[:, None]),
         # The fractions level off where dark energy rules, but its effect keeps growing.
@@ -61,11 +66,11 @@ def _amplitudes(fractions: Array) -> Array:
 
 def massless_points(p: Parameters) -> Points:
     features, fractions = _shared_features(p)
-    ones = jnp.ones((len(p.h), 1))
+    ones = jnp.ones((np.size(p.h), 1))
     return Points(jnp.stack(features, axis=1), _amplitudes(fractions), ones, ones)
 
 
-def massive_points(p: Parameters, counted: Array = None) -> Points:
+def massive_points(p: Parameters, counted: Array | None = None) -> Points:
     """A sum over states, each weighted by its mass, so that no mass means no residual.
 
     With `counted`, the points are for ln(P_m / P_cb), to which a light state adds its energy.
@@ -78,7 +83,7 @@ def massive_points(p: Parameters, counted: Array = None) -> Points:
         features=jnp.stack([*features, p.sum_mnu / 0.2], axis=1),
         amplitudes=_amplitudes(fractions)[:, :terms],
         states=jnp.log(masses + _LIGHT_MASS) + 2 * masses,
-        state_weights=weights / (p.omega_b + p.omega_cdm)[:, None],
+        state_weights=weights / jnp.asarray(p.omega_b + p.omega_cdm)[:, None],
     )
 
 
@@ -92,8 +97,9 @@ class Piece(NamedTuple):
 
 def blank_pieces(family: Family) -> list[Piece]:
     """The structure that `fit_residual` returns, to load a saved one into."""
-    process = GaussianProcess(Hyperparameters(0, 0, 0, 0), Points(0, 0, 0, 0), 0, 0)
-    return [Piece(process, process, 0)] * (len(_LOW_SPLITS) + len(family.bands))
+    blank = np.zeros(())
+    process = GaussianProcess(Hyperparameters(*[blank] * 4), Points(*[blank] * 4), blank, blank)
+    return [Piece(process, process, blank)] * (len(_LOW_SPLITS) + len(family.bands))
 
 
 def _anchor(values: Array) -> Array:
@@ -115,7 +121,9 @@ def _fit_outputs(points: Points, y: Array, name: str) -> GaussianProcess:
 def fit_residual(name: str, family: Family, points: Points, bands: list[Array]) -> list[Piece]:
     """`bands` holds the residual by cosmology, redshift and node. Later bands have fewer rows."""
     splits = np.searchsorted(family.bands[0].u, list(_LOW_SPLITS.values()))
-    runs = dict(zip([*_LOW_SPLITS, "acoustic"], np.split(bands[0], splits, axis=-1), strict=True))
+    runs: dict[str, Array] = dict(
+        zip([*_LOW_SPLITS, "acoustic"], np.split(bands[0], splits, axis=-1), strict=True)
+    )
     # A dear band learns only its step from the band below, which many more solves have pinned.
     for band, values, below in zip(family.bands[1:], bands[1:], bands, strict=False):
         runs[band.zone] = values - _anchor(below[: len(values)])

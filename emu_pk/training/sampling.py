@@ -1,13 +1,18 @@
-"""Where the teacher is asked for examples, and along which directions for their slopes."""
+"""Where the teacher is asked for examples, and along which directions for their slopes.
+
+The shares and steps here were tuned by hand.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from emu_pk.domain import CORE, WIDE, Z_RANGE, contains, in_core, keeps_expanding
-from emu_pk.parameters import NAMES, Array, Parameters
+from emu_pk._arrays import Array
+from emu_pk.cosmology.container import to_rows
+from emu_pk.cosmology.parameters import Parameters
 from emu_pk.reference.training_design import BULK, EARLY_CORNER, EXTREMES, VERTICES, draw
 from emu_pk.training.coverage import farthest_from
+from emu_pk.training.target import DOMAIN
 
 _REDSHIFTS_EACH = 8
 # A slope's error counts as much as the error that it makes in a value over one of these steps.
@@ -17,36 +22,37 @@ _LARGEST_MASS_STEP = 0.1  # eV: a light state's step is about its mass
 _MASS_EMPHASIS = 2.5
 _BISECTIONS = 16
 # The equation of state goes last, since it meets a condition sooner than its own bounds.
-_SLIDING_ORDER = ("omega_b", "omega_cdm", "h", "sum_mnu", "Omega_k", "w0", "wa")
+_SLIDE_LAST = ("w0", "wa")
 
 
 def _with_usual_masses(rows: Array, rng: np.random.Generator) -> Array:
     """Masses as users choose and split them, down to none."""
     count = len(rows)
     split, lightness = rng.random(count), rng.random(count)
-    total, fractions = rows[:, 5], rows[:, 9:]
-    total *= np.select(
+    p = Parameters.of(rows)
+    scale = np.select(
         [lightness < 0.03, lightness < 0.17, lightness < 0.35],
         [0, 10 ** (-3 * rng.random(count)), 0.3],
         1,
     )
-    fractions[split < 0.25] = 1 / 3
-    fractions[(split >= 0.25) & (split < 0.45)] = 0
-    fractions[split > 0.85, 0] *= 10 ** (-3 * rng.random(int(np.sum(split > 0.85))))
-    return rows
+    nu_r1, nu_r2 = (
+        np.select([split < 0.25, split < 0.45], [1 / 3, 0], x) for x in (p.nu_r1, p.nu_r2)
+    )
+    nu_r1[split > 0.85] *= 10 ** (-3 * rng.random(int(np.sum(split > 0.85))))
+    return to_rows(p._replace(sum_mnu=p.sum_mnu * scale, nu_r1=nu_r1, nu_r2=nu_r2))
 
 
 def _inside(count: int, seed: int, strata: Sequence[str]) -> Array:
     rows = _with_usual_masses(draw(2 * count, seed, strata), np.random.default_rng(seed))
-    return rows[keeps_expanding(Parameters.of(rows))][:count]
+    return rows[DOMAIN.keeps_expanding(Parameters.of(rows))][:count]
 
 
-def _reach(rows: Array, column: int, goal: Array) -> Array:
-    """How near `goal` that column can come before each row leaves the domain."""
-    trial, reached = rows.copy(), rows[:, column]
+def _reach(p: Parameters, name: str, goal: Array) -> Array:
+    """How near `goal` that parameter can come before each cosmology leaves the domain."""
+    reached = getattr(p, name)
     for _ in range(_BISECTIONS):
-        trial[:, column] = middle = (reached + goal) / 2
-        inside = contains(Parameters.of(trial))
+        middle = (reached + goal) / 2
+        inside = DOMAIN.contains(p._replace(**{name: middle}))
         reached, goal = np.where(inside, middle, reached), np.where(inside, goal, middle)
     return reached
 
@@ -58,23 +64,28 @@ def _on_walls(count: int, seed: int, strata: Sequence[str]) -> Array:
     on dark energy make, where the spectrum changes fastest.
     """
     rows, rng = _inside(2 * count, seed, strata), np.random.default_rng((seed, 1))
-    rows = rows[contains(Parameters.of(rows))][:count]
-    core, chance = in_core(Parameters.of(rows)), rng.choice([0.4, 0.7, 0.95], count)
-    for name in _SLIDING_ORDER:
-        low, high = np.where(core[:, None], CORE[name], WIDE[name]).T
-        column = NAMES.index(name)
-        start = rows[:, column]
-        end = _reach(rows, column, np.where(start < (low + high) / 2, low, high))
+    p = Parameters.of(rows[DOMAIN.contains(Parameters.of(rows))][:count])
+    core, chance = np.asarray(DOMAIN.in_core(p)), rng.choice([0.4, 0.7, 0.95], count)
+    for name in sorted(DOMAIN.wide, key=_SLIDE_LAST.__contains__):
+        low, high = np.where(core[:, None], DOMAIN.core[name], DOMAIN.wide[name]).T
+        start = getattr(p, name)
+        end = _reach(p, name, np.where(start < (low + high) / 2, low, high))
         share = (rng.random(count) < chance) * (1 - 0.1 * rng.random(count) ** 3)
-        rows[:, column] += share * (end - start)
-    return rows
+        p = p._replace(**{name: start + share * (end - start)})
+    return to_rows(p)
 
 
 def _standard(count: int, seed: int) -> Array:
     """Flat, with a cosmological constant, and half of them massless."""
-    rows = _inside(count, seed, ["core"])
-    rows[:, 6:9], rows[::2, 5] = (-1, 0, 0), 0
-    return rows
+    p = Parameters.of(_inside(count, seed, ["core"]))
+    return to_rows(
+        p._replace(w0=-1.0, wa=0.0, Omega_k=0.0, sum_mnu=p.sum_mnu * (np.arange(count) % 2))
+    )
+
+
+def draw_hard_cases(count: int, seed: int) -> Array:
+    """On the walls and vertices of every stratum."""
+    return _on_walls(count, seed, BULK + EXTREMES + EARLY_CORNER + VERTICES)
 
 
 def draw_cosmologies(count: int, seed: int) -> Array:
@@ -91,14 +102,14 @@ def draw_cosmologies(count: int, seed: int) -> Array:
     ]
     in_gaps = 2 * share
     rows = np.concatenate([_inside(count - in_gaps - sum(map(len, parts)), seed, BULK), *parts])
-    candidates = _on_walls(2 * count, seed + 8, BULK + EXTREMES + corners)
+    candidates = draw_hard_cases(2 * count, seed + 8)
     return np.concatenate([rows, farthest_from(rows, candidates, in_gaps)])
 
 
 def draw_redshifts(count: int, rng: np.random.Generator) -> Array:
     """Stratified in ln(1 + z), with a few exactly at each end."""
     along = (np.arange(_REDSHIFTS_EACH) + rng.random((count, _REDSHIFTS_EACH))) / _REDSHIFTS_EACH
-    return (1.1 + Z_RANGE[1]) ** np.clip(along * 1.1 - 0.07, 0, 1) - 1
+    return (1.1 + DOMAIN.z[1]) ** np.clip(along * 1.1 - 0.07, 0, 1) - 1
 
 
 def draw_mass_steps(rows: Array, rng: np.random.Generator) -> Array:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 
-from emu_pk.parameters import Array
+from emu_pk._arrays import Array
 
 _MOMENTUM = 0.95
 _VARIANCE = 0.99

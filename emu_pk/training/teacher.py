@@ -1,18 +1,26 @@
 """The teacher: the physical approximation plus the fitted residuals. Accurate, but slow."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from emu_pk.background import acoustic_scale
-from emu_pk.parameters import Array, Parameters
-from emu_pk.primordial import reduced_spectrum
+from emu_pk._arrays import Array
+from emu_pk.cosmology.background import acoustic_scale
+from emu_pk.cosmology.parameters import Parameters
+from emu_pk.linear.closed_form import reduced_spectrum
 from emu_pk.reference.store import Store
-from emu_pk.reference.training_design import MASSIVE, MASSLESS, REDSHIFTS, Band, Family
+from emu_pk.reference.training_design import (
+    MASSIVE,
+    MASSLESS,
+    REDSHIFTS,
+    Band,
+    Family,
+    TrainingDesign,
+)
 from emu_pk.training.approximate import LN_A, approximate
 from emu_pk.training.residual import (
     Piece,
@@ -23,6 +31,7 @@ from emu_pk.training.residual import (
     predict_residual,
 )
 
+Tree = TypeVar("Tree")
 _BATCH = 128
 _TRAINING_LN_A = -np.log1p(REDSHIFTS)
 
@@ -44,7 +53,7 @@ def resampling(family: Family, u: Array) -> Array:
     return spline_matrix(family.axis.position(nodes), family.axis.position(inside), degree=5)
 
 
-def in_batches(function: Callable[..., Array], *arrays: Array, size: int = _BATCH) -> Array:
+def in_batches(function: Callable[..., Tree], *arrays: Array, size: int = _BATCH) -> Tree:
     """`function` over equal batches of rows, so that it compiles once."""
     count = len(arrays[0])
     results = [
@@ -58,7 +67,7 @@ def in_batches(function: Callable[..., Array], *arrays: Array, size: int = _BATC
 
 @jax.jit
 def _approximate_rows(rows: Array, k: Array) -> Array:
-    p = Parameters(*rows.T)
+    p = Parameters.of(rows)
     return jax.vmap(approximate)(p, jnp.stack(p.masses, axis=1) > 0, k)
 
 
@@ -66,7 +75,7 @@ def _band_residuals(store: Store, family: Family, band: Band) -> Array:
     """CLASS less the approximation, by cosmology, quantity (cold, ratio), redshift and node."""
     requests = family.requests(band)
     rows = np.array([request.params for request in requests])
-    p = Parameters(*rows.T)
+    p = Parameters.of(rows)
     k = band.u / (acoustic_scale(p) * p.h)[:, None]
     to_training = spline_matrix(LN_A, _TRAINING_LN_A)
     # Columns go in eights, so that every band shares one compiled function.
@@ -110,23 +119,24 @@ BLANK_TEACHER = Teacher(*map(blank_pieces, (MASSLESS, MASSIVE, MASSIVE)))
 
 
 def _cosmologies(family: Family) -> Parameters:
-    return Parameters(*np.array(family.cosmologies(family.bands[0].size)).T)
+    return Parameters.of(np.array(family.cosmologies(family.bands[0].size)))
 
 
-def fit_teacher(store: Store) -> Teacher:
-    bands = [_band_residuals(store, MASSLESS, band)[:, 0] for band in MASSLESS.bands]
-    massless = fit_residual("massless", MASSLESS, massless_points(_cosmologies(MASSLESS)), bands)
+def fit_teacher(store: Store, design: TrainingDesign) -> Teacher:
+    light, heavy = design
+    bands = [_band_residuals(store, light, band)[:, 0] for band in light.bands]
+    massless = fit_residual("massless", light, massless_points(_cosmologies(light)), bands)
 
-    p = _cosmologies(MASSIVE)
+    p = _cosmologies(heavy)
     known = predict_residual(massless, massless_points(p))
-    both = [_band_residuals(store, MASSIVE, band) for band in MASSIVE.bands]
+    both = [_band_residuals(store, heavy, band) for band in heavy.bands]
     added = [
-        values[:, 0] - np.asarray(known[: band.size] @ resampling(MASSLESS, band.u).T)
-        for band, values in zip(MASSIVE.bands, both, strict=True)
+        values[:, 0] - np.asarray(known[: band.size] @ resampling(light, band.u).T)
+        for band, values in zip(heavy.bands, both, strict=True)
     ]
     counted = np.stack(p.masses, axis=1) > 0
     return Teacher(
         massless,
-        fit_residual("massive", MASSIVE, massive_points(p), added),
-        fit_residual("ratio", MASSIVE, massive_points(p, counted), [band[:, 1] for band in both]),
+        fit_residual("massive", heavy, massive_points(p), added),
+        fit_residual("ratio", heavy, massive_points(p, counted), [band[:, 1] for band in both]),
     )

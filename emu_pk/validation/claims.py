@@ -1,33 +1,20 @@
-"""The claims that the suite makes, and their limits."""
+"""`@claim`, with which a test declares a kind of claim, and finding all that a suite declares."""
 
-import tomllib
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
+from importlib.util import module_from_spec, spec_from_file_location
 from itertools import product
+from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from emu_pk.domain import Range
-from emu_pk.parameters import FIELDS
-from emu_pk.reference import differences
-from emu_pk.reference.catalogue import PINNED, SUITE, TRUNCATION_PARAMETERS, ZERO_MASS
-from emu_pk.reference.held_out import REDSHIFTS
-from emu_pk.reference.regions import REGIONS
-from emu_pk.validation.metrics import BANDS, QUANTILES
+from emu_pk._arrays import Range
+from emu_pk.reference.samples import Sample
+from emu_pk.validation.metrics import QUANTILES
 
-LIMITS_FILE = SUITE / "limits.toml"
-USER = "user"  # the sample from --cosmologies
-USER_BAND = "band"  # the metric from --k-range
-REGION_METRICS = ("amplitude", "shape", "total", "acoustic", "horizon")
-EXACT = ("ln10A_s", "n_s")
-DERIVATIVES = (*differences.DIFFERENCED, ZERO_MASS, "z", *EXACT)
-FIELD_QUANTITIES = (
-    "sigma", "sigma_slope", "sigma8", "S8", "fsigma8", "growth_factor", "growth_rate",
-    "correlation",
-)  # fmt: skip
-BACKGROUND_QUANTITIES = (
-    "hubble", "comoving_distance", "angular_diameter_distance", "Omega_m", "r_drag",
-)  # fmt: skip
-# About the reference and the designs, so they hold whichever emulator is scored.
-REFERENCE_METRICS = ("live", "reference_floor", "derivative_floor", "truncation")
+_REASON = "Limits: "
 
 
 class Claim(NamedTuple):
@@ -38,92 +25,112 @@ class Claim(NamedTuple):
     field: str | None = None
     z: float | None = None
     statistic: str = "max"
+    backend: str = "jax"
 
     @property
     def id(self) -> str:
+        metric = self.metric if self.backend == "jax" else f"{self.metric}_{self.backend}"
         z = None if self.z is None else f"z{self.z:g}"
-        parts = (self.metric, self.sample, self.field, z, self.statistic)
+        parts = (metric, self.sample, self.field, z, self.statistic)
         return "-".join(part for part in parts if part is not None)
 
+
+class Floor(NamedTuple):
+    """What the reference cannot resolve: the formula, with CLASS in the emulator's place."""
+
+    stand_in: Callable[..., Any]  # made from the case
+    sample: Sample | None = None  # if it is not the claim's own
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """A formula, and the axes along which it is claimed. These are the arguments of `@claim`."""
+
+    formula: FunctionType  # of `emulator` and `solve`: one cosmology's error, as a fraction
+    metric: str  # by default, the test's name without `test_`
+    title: str  # of its section of the report; kinds may share one
+    samples: Mapping[str, Sample]
+    fields: Sequence[str | None] = (None,)
+    redshifts: Sequence[float | None] = (None,)
+    statistics: Sequence[str] = tuple(QUANTILES)
+    backends: Sequence[str] = ("jax",)
+    floor: Floor | None = None
+    each_cosmology: bool = False  # whether each also gets a case of its own
+    on_tables: bool = False  # whether `--cosmologies` scores it
+    of_reference: bool = False  # whether it holds whichever emulator is scored
+    needs_solves: bool = True  # whether its samples go into the catalogue
+    by_redshift: bool = False  # whether the report gives each redshift a column
+    # For a kind that answers `--k-range` alone: its limit, from the claim and that band.
+    limit_in_band: Callable[[Claim, Range], float] | None = None
+    details: Callable[..., dict[str, Any]] | None = None  # what it adds to the record, for figures
+
     @property
-    def limit_names(self) -> tuple[str, ...]:
-        """Under what its limit may be filed, most specific first."""
-        name = f"{self.metric}-{self.sample}"
-        return (name,) if self.z is None else (f"{name}-z{self.z:g}", name)
+    def name(self) -> str:
+        return f"{Path(self.formula.__code__.co_filename).resolve()}::{self.formula.__name__}"
+
+    def claims(self) -> list[Claim]:
+        axes = (self.samples, self.fields, self.redshifts, self.statistics, self.backends)
+        return [Claim(self.metric, *parts) for parts in product(*axes)]
+
+    def description(self) -> dict[str, Any]:
+        """For the record, and so the report."""
+        meaning, _, reason = " ".join((self.formula.__doc__ or "").split()).partition(_REASON)
+        facts = {"title": self.title, "metric": self.metric, "samples": list(self.samples)}
+        return facts | {
+            "meaning": meaning.strip(),
+            "limits": reason,
+            "by_redshift": self.by_redshift,
+        }
 
 
-def _claims(
-    metrics: Any,
-    samples: Any,
-    fields: Any = (None,),
-    redshifts: Any = (None,),
-    statistics: Any = QUANTILES,
-) -> list[Claim]:
-    return [Claim(*parts) for parts in product(metrics, samples, fields, redshifts, statistics)]
+def claim(**declared: Any) -> Callable[[Any], Callable[..., None]]:
+    """Turns a formula into a test with a case for each claim. See `Kind` for the arguments.
+
+    The docstring says what the formula measures and then, after "Limits: ", why they are as they
+    are. The numbers stand in limits.toml.
+    """
+
+    def declare(formula: Any) -> Callable[..., None]:
+        if _REASON not in (inspect.getdoc(formula) or ""):
+            raise ValueError(
+                f"{formula.__name__} must give the reason for its limits, as {_REASON}"
+            )
+
+        def test(claim: Claim, judge: Callable[[Claim], None]) -> None:
+            judge(claim)
+
+        kind = Kind(formula, **{"metric": formula.__name__.removeprefix("test_")} | declared)
+        vars(test).update(kind=kind, place_as=formula)
+        test.__name__, test.__doc__ = formula.__name__, formula.__doc__
+        return test
+
+    return declare
+
+
+class Declared(NamedTuple):
+    kinds: list[Kind]  # in the order of the report
+    tests: set[tuple[Path, str]]  # every test function, whether or not it makes a claim
+
+    def claims(self) -> list[Claim]:
+        """Everything that a complete run must assert."""
+        return [each for kind in self.kinds if not kind.limit_in_band for each in kind.claims()]
+
+
+def _imported(path: Path) -> ModuleType:
+    spec = spec_from_file_location(f"emu_pk_declarations_{path.stem}", path)
+    assert spec and spec.loader
+    spec.loader.exec_module(module := module_from_spec(spec))
+    return module
 
 
 @cache
-def declared_claims() -> tuple[Claim, ...]:
-    """Everything that a complete run must assert."""
-    return (
-        *_claims(REGION_METRICS, REGIONS, FIELDS, REDSHIFTS),
-        *_claims(["tail"], ["core"], FIELDS, REDSHIFTS),
-        *_claims(["total"], PINNED, FIELDS, REDSHIFTS, ["max"]),
-        *_claims(["derivative"], DERIVATIVES, FIELDS, differences.REDSHIFTS),
-        *_claims(["quantity"], FIELD_QUANTITIES, FIELDS),
-        *_claims(["quantity"], BACKGROUND_QUANTITIES),
-        *_claims(["derivative_floor"], differences.DIFFERENCED, FIELDS, [0.0], ["median"]),
-        *_claims(["derivative_floor"], ["z"], FIELDS, [0.0, 0.5, 1.0, 2.0], ["median"]),
-        *_claims(["truncation"], TRUNCATION_PARAMETERS, FIELDS, [0.0], ["max"]),
-        *_claims(["reference_floor"], ["total", "horizon", "tail"], FIELDS, statistics=["max"]),
-        Claim("forecast", "galaxy_survey", "cb"),
-        Claim("live", "store"),
-        Claim("separation", "held_out"),
-    )
-
-
-def user_claims(has_table: bool, band: Range | None) -> list[Claim]:
-    """The claims for --cosmologies and --k-range. Only one design is solved into the tail."""
-    metrics = [USER_BAND] if band else REGION_METRICS
-    in_tail = band is not None and band[1] > BANDS["tail"][0]
-    samples = [USER] if has_table else ["core"] if in_tail else REGIONS
-    return _claims(metrics, samples, FIELDS, REDSHIFTS)
-
-
-@cache
-def _limits_file() -> dict[str, Any]:
-    return tomllib.loads(LIMITS_FILE.read_text(encoding="utf-8"))
-
-
-def _look_up(table: str, claim: Claim) -> float | None:
-    entries = _limits_file()[table]
-    found = (entries.get(name, {}).get(claim.statistic) for name in claim.limit_names)
-    return next((value for value in found if value is not None), None)
-
-
-def limit_of(claim: Claim, band: Range | None = None) -> float:
-    """A user's cosmologies get the loosest region's limit, and a user's band that of its parts."""
-    if claim.sample == USER:
-        return max(limit_of(claim._replace(sample=region), band) for region in REGIONS)
-    if band and claim.metric == USER_BAND:
-        parts = (claim._replace(metric=name) for name in ("horizon", "total", "tail"))
-        return max(
-            limit_of(part._replace(sample="core") if part.metric == "tail" else part)
-            for part in parts
-            if BANDS[part.metric][0] <= band[1] and band[0] <= BANDS[part.metric][1]
-            if band[0] != BANDS[part.metric][1] and band[1] != BANDS[part.metric][0]
-        )
-    limit = _look_up("limits", claim)
-    if limit is None:
-        raise LookupError(f"{LIMITS_FILE} has no {claim.statistic} for {claim.limit_names[-1]}.")
-    return limit
-
-
-def target_of(claim: Claim) -> float | None:
-    """The figure aimed for, where the limit has not yet come down to it."""
-    return _look_up("unmet_targets", claim)
-
-
-def minimum_count(claim: Claim) -> int:
-    counts = _limits_file()["minimum_counts"]
-    return counts.get(claim.metric) or counts.get(claim.sample, 1)
+def declared_in(suite: Path) -> Declared:
+    """Read apart from pytest's collection, so that a run of one file knows what it left out."""
+    modules = {path: _imported(path) for path in sorted(suite.rglob("test_*.py"))}
+    tests = {
+        (path, name): test
+        for path in sorted(modules, key=lambda p: getattr(modules[p], "REPORT_ORDER", len(modules)))
+        for name, test in vars(modules[path]).items()
+        if name.startswith("test_") and callable(test)
+    }
+    return Declared([test.kind for test in tests.values() if hasattr(test, "kind")], set(tests))

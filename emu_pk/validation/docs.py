@@ -5,8 +5,8 @@ import json
 import re
 from pathlib import Path
 
-from emu_pk.files import write_atomically
-from emu_pk.record import Record, validation_record
+from emu_pk._io.files import write_atomically
+from emu_pk._io.record import Record, validation_record
 from emu_pk.validation import figures
 from emu_pk.validation.report import markdown_page, markdown_table
 from emu_pk.validation.summary import Table, figure, select, worst
@@ -29,10 +29,16 @@ def _headline(record: Record) -> str:
                 f"{figure(worst(select(record, metric='total', sample=region, statistic=s)))} %"
                 for s in ("median", "p90", "max")
             ),
+            "{} % of {}".format(
+                figure(known := worst(select(record, metric="worst_known", sample=region))),
+                known and known["count"],
+            ),
         ]
         for region in ("survey", "flat", "core", "wide")
     ]
-    return markdown_table(Table(["region", "cosmologies", "median", "90th", "max"], rows))
+    return markdown_table(
+        Table(["region", "cosmologies", "median", "90th", "max", "worst known"], rows)
+    )
 
 
 def _budget(record: Record) -> str:
@@ -52,7 +58,9 @@ def _side_by_side(record: Record) -> str:
 
     def cell(each: Record, metric: str, sample: str) -> str:
         entry = worst(
-            select(each, metric=metric, sample=sample, statistic="median", field="m", z=0)
+            select(
+                each, metric=metric, sample=sample, statistic="median", field="m", z=0, backend=None
+            )
         )
         return f"{figure(entry)} ({entry['count']})" if entry else "not covered"
 

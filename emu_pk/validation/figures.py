@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from emu_pk.parameters import NAMES
-from emu_pk.record import Record
-from emu_pk.validation.claims import EXACT
+from emu_pk._io.record import Record
+from emu_pk.reference.differences import EXACT
 from emu_pk.validation.summary import select
 
 
@@ -68,7 +67,7 @@ def _error_across_the_domain(record: Record, figure: Figure) -> bool:
         return False
     rows = np.array([row for name in designs for row in record["designs"][name]["cosmologies"]])
     order = [index for index in np.argsort(errors) if errors[index] > 0]  # the worst on top
-    columns = dict(zip(NAMES, rows[order].T, strict=True))
+    columns = dict(zip(record["parameters"], rows[order].T, strict=True))
     panels = figure.subplots(1, 3)
     for axes, (x, y) in zip(
         panels, [("w0", "wa"), ("omega_cdm", "h"), ("sum_mnu", "Omega_k")], strict=True

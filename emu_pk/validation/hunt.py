@@ -2,25 +2,26 @@
 
 import argparse
 import contextlib
-import json
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, assume, given, seed, settings, target
 from hypothesis import strategies as st
 
-from emu_pk.files import write_atomically
-from emu_pk.parameters import FIELDS, Parameters
-from emu_pk.reference.catalogue import HELD_OUT_SOLVES, PINNED_FILE
-from emu_pk.reference.held_out import REDSHIFTS, spectrum_request
+from emu_pk.cosmology.parameters import FIELDS, Parameters
+from emu_pk.reference.designs import spectrum_request
+from emu_pk.reference.folders import SUITE, SUITE_SOLVES
 from emu_pk.reference.regions import is_solvable
 from emu_pk.reference.request import Request
+from emu_pk.reference.samples import SEARCH
 from emu_pk.reference.solver import Solve, SolveFailed, solve
 from emu_pk.reference.store import Store
 from emu_pk.validation import strategies
-from emu_pk.validation.options import user_store
-from emu_pk.validation.scoring import Scorer
-from emu_pk.validation.subject import Subject
+from emu_pk.validation.claims import declared_in
+from emu_pk.validation.questions import user_store
+from emu_pk.validation.subject import Subject, View
+from emu_pk.validation.truth import Case, Truth
 
 # Given every split, a climb spends most of its solves on them, and they change the error least.
 _SPLITS = st.sampled_from([(1 / 3, 1 / 3), (0.0, 0.0), (0.0, 0.5), (0.05, 0.25)])
@@ -34,13 +35,17 @@ def hunt(
     subject: Subject, store: Store, seconds: float, random_seed: int
 ) -> dict[Parameters, float]:
     """Each cosmology tried, worst first, with its total error at the worst field and redshift."""
+    committed, deadline = Store(SUITE_SOLVES), time.monotonic() + seconds
+    (claimed,) = (kind for kind in declared_in(SUITE).kinds if kind.metric == "worst_known")
 
     def load(request: Request) -> Solve:
+        if committed.has(request):
+            return committed.load(request)
         if not store.has(request):
             store.save(request, solve(request))
         return store.load(request)
 
-    scorer, deadline = Scorer(subject, load), time.monotonic() + seconds
+    truth = Truth(load)
     errors: dict[Parameters, float] = {}
 
     # In rounds, since hypothesis spends the first half of each on drawing at random.
@@ -48,18 +53,15 @@ def hunt(
         max_examples=100, deadline=None, database=None,
         phases=[Phase.generate, Phase.target], suppress_health_check=list(HealthCheck),
     )  # fmt: skip
-    @given(strategies.cosmologies(splits=_SPLITS))
+    @given(strategies.cosmologies(subject.emulator.domain, _SPLITS))
     def probe(p: Parameters) -> None:
         if time.monotonic() > deadline:
             raise _OutOfTime
         assume(is_solvable(p))
         request = spectrum_request(p._replace(n_s=1.0, ln10A_s=3.0))  # exact, so no use varying
         try:
-            error = max(
-                scorer.spectrum_error(request, "total", f, z).value
-                for f in FIELDS
-                for z in REDSHIFTS
-            )
+            cases = (Case(truth, SEARCH, request.params, [request], f, 0.0) for f in FIELDS)
+            error = 100 * max(claimed.formula(View(subject, c.field), c).value for c in cases)
         except SolveFailed as failure:
             store.record_failure(request, str(failure))
             print(f"CLASS failed on {p}: {failure}", flush=True)
@@ -75,13 +77,13 @@ def hunt(
     return dict(sorted(errors.items(), key=lambda pair: -pair[1]))
 
 
-def _pin(finds: list[Parameters], store: Store) -> None:
-    pinned = json.loads(PINNED_FILE.read_bytes())
-    for p in finds:
-        request = spectrum_request(p)
-        Store(HELD_OUT_SOLVES).save(request, store.load(request))
-        pinned += [p._asdict()] * (p._asdict() not in pinned)
-    write_atomically(PINNED_FILE, ("[\n" + ",\n".join(map(json.dumps, pinned)) + "\n]\n").encode())
+def _pin(finds: Iterable[Parameters], store: Store) -> None:
+    """Each then counts in the worst known case of every region that it lies in."""
+    suite = Store(SUITE_SOLVES)
+    requests = [request for request in map(spectrum_request, finds) if not suite.has(request)]
+    for request in requests:
+        suite.save(request, store.load(request))
+    print(f"Added {suite.pack(SEARCH, requests)} solves to {SUITE_SOLVES}.")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,23 +1,13 @@
-"""The metrics, each for one cosmology at one redshift. All results are in per cent."""
+"""One cosmology's error, and the statistics of a sample of them."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import binom
 
-from emu_pk.domain import K_RANGE, Range, within
-from emu_pk.parameters import Array
-from emu_pk.reference.held_out import K_AMPLITUDE
+from emu_pk._arrays import Array
 
-MAIN_BAND: Range = (1e-3, 10.0)  # h/Mpc
-BANDS: dict[str, Range] = {
-    "amplitude": (K_AMPLITUDE, K_AMPLITUDE),
-    "shape": MAIN_BAND,
-    "total": MAIN_BAND,
-    "acoustic": (0.1, 0.3),
-    "tail": (MAIN_BAND[1], K_RANGE[1]),
-    "horizon": (K_RANGE[0], MAIN_BAND[0]),
-}
 QUANTILES = {"median": 0.5, "p90": 0.9, "max": 1.0}
 CONFIDENCE = 0.9
 
@@ -25,25 +15,17 @@ CONFIDENCE = 0.9
 class Error(NamedTuple):
     value: float
     k: float | None = None  # where it is worst
+    z: float | None = None  # likewise, if the claim is not of one redshift
 
 
-def largest(k: Array, departure: Array) -> Error:
-    """`argmax` picks a NaN first, so one cannot hide."""
-    worst = np.argmax(np.abs(departure))
-    return Error(100 * abs(float(departure[worst])), float(k[worst]))
+def largest(departure: Array, k: Array, z: tuple[float, ...] = ()) -> Error:
+    """Of a departure by `k`, or by `z` and `k`. `argmax` picks a NaN first, so one cannot hide."""
+    row, column = divmod(worst := int(np.abs(departure).argmax()), len(k))
+    return Error(abs(float(departure.item(worst))), float(k[column]), z[row] if z else None)
 
 
-def spectrum_error(metric: str, k: Array, ratio: Array) -> Error:
-    """`ratio` is P / P_ref at the nodes `k` of the metric's band."""
-    if metric == "shape":
-        ratio = ratio / ratio[within(k, BANDS["amplitude"])][0]
-    return largest(k, ratio - 1)
-
-
-def derivative_error(k: Array, derivative: Array, reference: Array) -> Error:
-    # A difference of CLASS can round to exactly zero, on scales where a parameter does nothing.
-    departure = (derivative - reference) / np.maximum(np.abs(reference), 1e-30)
-    return largest(k, departure)._replace(value=100 * float(np.median(np.abs(departure))))
+def median(departure: Array, k: Array) -> Error:
+    return largest(departure, k)._replace(value=float(np.median(np.abs(departure))))
 
 
 def summarise(errors: Array, statistic: str) -> float:
@@ -52,7 +34,14 @@ def summarise(errors: Array, statistic: str) -> float:
 
 def confidence_interval(errors: Array, statistic: str) -> tuple[float | None, float | None]:
     """Order statistics that bracket the population's quantile. `None` is an unbounded side."""
-    ordered, quantile = np.sort(errors).tolist(), QUANTILES[statistic]
-    tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
-    low, high = binom.ppf(tails, len(ordered), quantile).astype(int)
+    ordered, (low, high) = np.sort(errors).tolist(), _ranks(len(errors), QUANTILES[statistic])
     return ordered[low - 1] if low else None, ordered[high] if high < len(ordered) else None
+
+
+@cache
+def _ranks(count: int, quantile: float) -> list[int]:
+    return (
+        binom.ppf([(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], count, quantile)
+        .astype(int)
+        .tolist()
+    )

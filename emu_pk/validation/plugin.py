@@ -4,31 +4,36 @@ It is loaded from `conftest.py`. An entry point would import JAX in every projec
 """
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from emu_pk.record import SHIPPED_RECORD, Record, validation_record
-from emu_pk.reference.catalogue import HELD_OUT_SOLVES, SUITE
+from emu_pk._io.record import SHIPPED_RECORD, Record, validation_record
+from emu_pk.calling.caller import BACKENDS
+from emu_pk.reference.folders import SUITE, SUITE_SOLVES
 from emu_pk.reference.request import Request
 from emu_pk.reference.solver import Solve
 from emu_pk.reference.store import Store
-from emu_pk.validation import options, recording
-from emu_pk.validation.claims import REFERENCE_METRICS, Claim, declared_claims, user_claims
-from emu_pk.validation.judging import Judge
+from emu_pk.validation import questions, recording
+from emu_pk.validation.claims import Claim, declared_in
+from emu_pk.validation.judging import Baseline, Judge
+from emu_pk.validation.limits import USER
+from emu_pk.validation.options import add_options
 from emu_pk.validation.scoring import Scorer
 from emu_pk.validation.subject import Subject
 from emu_pk.validation.summary import terminal_summary
+from emu_pk.validation.truth import Truth
 
 _MARKERS = {
-    "claims(*metrics)": "run once for each claim about these metrics",
-    "cases(*metrics)": "run once for each cosmology, redshift and field of these metrics",
+    "claims": "asserts one claim",
+    "cases": "runs once for each cosmology of the claims that ask for it",
     "ours": "applies to emu_pk's own model, whatever its weights",
     "opt_in(option)": "runs only when that option is given",
-    "gate": "compares with the shipped record, so applies only to an ordinary run",
+    "limits": "checks the limits themselves, which are those of the held-out split",
+    "gate": "checks the shipped record, so applies only to an ordinary run",
 }
 
 
@@ -42,65 +47,62 @@ class Run:
     """One pytest process's view of the suite."""
 
     def __init__(self, config: pytest.Config) -> None:
-        self.config = config
-        self.question = options.read_question(config)
-        self.user_requests = options.user_requests(self.question)
-        self.claims = self.question.claims()
-        if self.question.emulator:
-            self.claims = [
-                c for c in self.claims if c.metric not in (*REFERENCE_METRICS, "separation")
-            ]
-        self.compares_with_record = self.question.is_gate and not config.option.update_record
-        self.recorder = recording.Recorder(self.claims)
+        self.option, self.declared = config.option, declared_in(SUITE)
+        self.question = questions.read_question(self.option)
+        self.user_requests = self.question.user_requests()
+        self.kinds = self.question.kinds(self.declared.kinds, self.user_requests)
+        self.recorder = recording.Recorder(self.kinds, self.declared.claims(), self.question.split)
         self.summary: list[str] = []
 
     @cached_property
     def scorer(self) -> Scorer:
-        def load(request: Request) -> Solve:
-            is_users = request in self.user_requests
-            return (options.user_store() if is_users else Store(HELD_OUT_SOLVES)).load(request)
+        question, ours, users = self.question, Store(SUITE_SOLVES), set(self.user_requests)
 
-        subject = Subject(self.question.emulator, self.question.weights)
-        return Scorer(subject, load, self.user_requests, self.question.k_range)
+        def load(request: Request) -> Solve:
+            return (questions.user_store() if request in users else ours).load(request)
+
+        backends = BACKENDS[:1] if question.emulator else BACKENDS
+        subjects = {name: Subject(question.emulator, question.weights, name) for name in backends}
+        return Scorer(subjects, Truth(load, question.split), question.k_range)
 
     @cached_property
-    def committed(self) -> dict[str, Any]:
+    def judge(self) -> Judge:
+        baseline, question = Baseline(), self.question
         # A missing record is the business of the test that checks it.
-        return (
-            validation_record()["claims"]
-            if self.compares_with_record and SHIPPED_RECORD.exists()
-            else {}
-        )
+        if question.is_about_our_claims and not question.development and SHIPPED_RECORD.exists():
+            record = validation_record(SHIPPED_RECORD)
+            same = record["emulator"] == self.scorer.subject.identity()
+            baseline = Baseline(record["claims"], same, self.option.accept_worse)
+        kinds = {claim: kind for kind in self.kinds for claim in kind.claims()}
+        return Judge(self.scorer, kinds, baseline)
 
     def applies(self, item: pytest.Item) -> bool:
-        marks = {mark.name for mark in item.iter_markers()}
-        if marks & {"claims", "cases"}:
+        if "claim" in getattr(item, "fixturenames", ()):
             return _claim_of(item) is not None
-        if (mark := item.get_closest_marker("opt_in")) and not self.config.getoption(*mark.args):
+        if (mark := item.get_closest_marker("opt_in")) and not getattr(self.option, *mark.args):
             return False
-        if "gate" in marks:
-            return self.compares_with_record
-        return not (self.question.emulator or self.question.k_range or self.question.cosmologies)
+        if item.get_closest_marker("gate"):
+            return self.question.is_gate and not self.option.update_record
+        if item.get_closest_marker("limits") and self.question.development:
+            return False
+        return self.question.is_about_our_claims
 
     def finish(self, interrupted: bool) -> bool:
-        """Write the record. False if it was to replace the shipped one, and may not."""
-        subject, question = self.scorer.subject, self.question
-        record = self.recorder.record(
-            subject.identity(),
-            {
-                "k_range": question.k_range,
-                "cosmologies": question.cosmologies and question.cosmologies.name,
-            },
-            interrupted,
-        )
-        option = self.config.option
+        """Write the record. False if the run has failed in a way that no single test shows."""
+        question, option = self.question, self.option
+        asked = {
+            "k_range": question.k_range,
+            "cosmologies": question.cosmologies and question.cosmologies.name,
+            "split": question.split,
+        }
+        record = self.recorder.record(self.scorer.subject.identity(), asked, interrupted)
         path = option.record or Path(tempfile.mkdtemp(prefix="emu_pk-")) / "validation.json"
         recording.write_record(path, record)
         self.summary = [*terminal_summary(record), f"Record: {path}"]
         if option.report:
             self._write_report(record, option.report)
         if not option.update_record:
-            return True
+            return bool(record["passed"])
         if fit := record["complete"] and record["passed"]:
             recording.write_record(SHIPPED_RECORD, record)
         self.summary.append(
@@ -121,63 +123,71 @@ _RUN = pytest.StashKey[Run]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    options.add_options(parser)
+    add_options(parser.getgroup("emu_pk accuracy suite").addoption)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     for marker, meaning in _MARKERS.items():
         config.addinivalue_line("markers", f"{marker}: {meaning}")
-    every_claim = (*declared_claims(), *user_claims(True, (1, 2)))
-    for name in sorted({part for claim in every_claim for part in claim[:2]}):
+    names = {name for kind in declared_in(SUITE).kinds for name in (kind.metric, *kind.samples)}
+    for name in sorted(names | {USER, *BACKENDS}):
         config.addinivalue_line("markers", f"{name}: accuracy claims about {name}")
     try:
         run = config.stash[_RUN] = Run(config)
         if not run.question.is_gate:
             subject = run.scorer.subject  # so that a wrong name is one error, not thousands
             if not hasattr(config, "workerinput"):
-                options.solve_for_user(run.user_requests, subject)
+                questions.solve_for_user(run.user_requests, subject)
     except (AttributeError, ImportError, OSError, ValueError) as error:
         raise pytest.UsageError(str(error)) from error
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(run.recorder)
 
 
-def _parameter(claim: Claim, *more: Any, id: str) -> Any:
-    return pytest.param(
-        claim, *more, id=id, marks=[getattr(pytest.mark, name) for name in claim[:2]]
-    )
+def _marks(claim: Claim, *more: str) -> list[Any]:
+    return [
+        getattr(pytest.mark, name) for name in (claim.metric, claim.sample, claim.backend, *more)
+    ]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     run = metafunc.config.stash[_RUN]
-    if mark := metafunc.definition.get_closest_marker("claims"):
-        chosen = [claim for claim in run.claims if claim.metric in mark.args]
-        metafunc.parametrize("claim", [_parameter(claim, id=claim.id) for claim in chosen])
-    if mark := metafunc.definition.get_closest_marker("cases"):
-        # Another emulator's thousands of failures would say nothing that the claims do not.
-        chosen = [c for c in run.claims if c.metric in mark.args and c.statistic == "max"]
+    if declared := getattr(metafunc.function, "kind", None):
+        claims = [
+            each for kind in run.kinds if kind.name == declared.name for each in kind.claims()
+        ]
         metafunc.parametrize(
-            ("claim", "index"),
-            [
-                _parameter(claim, index, id=f"{claim.id.removesuffix('max')}cosmology{index}")
-                for claim in ([] if run.question.emulator else chosen)
-                for index in range(len(run.scorer.requests(claim.metric, claim.sample)))
-            ],
+            "claim",
+            [pytest.param(each, id=each.id, marks=_marks(each, "claims")) for each in claims],
         )
+    if metafunc.definition.get_closest_marker("cases"):
+        cases = []
+        for kind in (kind for kind in run.kinds if kind.each_cosmology):
+            for claim in (c for c in kind.claims() if c[-2:] == ("max", BACKENDS[0])):
+                name, marks = claim.id.removesuffix("max"), _marks(claim)
+                indices = range(len(run.scorer.points(kind, claim.sample)))
+                cases += [
+                    pytest.param(claim, i, id=f"{name}cosmology{i}", marks=marks) for i in indices
+                ]
+        metafunc.parametrize(("claim", "index"), cases)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    run, kept = config.stash[_RUN], []
-    for item in items:
-        if item.path.parent == SUITE:
-            if not run.applies(item):
-                continue
-            item.user_properties.append((recording.IN_SUITE, True))
-            if item.get_closest_marker("claims") and (claim := _claim_of(item)):
-                item.user_properties.append((recording.CLAIM, claim.id))
-        kept.append(item)
-    items[:] = kept
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_collection_modifyitems(
+    config: pytest.Config, items: list[pytest.Item]
+) -> Generator[None, None, None]:
+    run = config.stash[_RUN]
+    inside = {path: SUITE in path.parents for path in {item.path for item in items}}
+    collected = {(item.path, getattr(item, "originalname", "")) for item in items}
+    items[:] = [item for item in items if not inside[item.path] or run.applies(item)]
+    ours = [item for item in items if inside[item.path]]
+    # A path, or a test's name, can leave tests uncollected; -k and -m remove them after this.
+    is_whole = run.declared.tests <= collected and not any("::" in arg for arg in config.args)
+    for item in ours:
+        item.user_properties.append((recording.IN_SUITE, len(ours) if is_whole else None))
+        if item.get_closest_marker("claims") and (claim := _claim_of(item)):
+            item.user_properties.append((recording.CLAIM, claim.id))
+    yield
 
 
 def pytest_sessionfinish(session: pytest.Session, exitstatus: int) -> None:
@@ -203,18 +213,21 @@ def scorer(pytestconfig: pytest.Config) -> Scorer:
     return pytestconfig.stash[_RUN].scorer
 
 
+@pytest.fixture(scope="session")
+def judge_one_cosmology(pytestconfig: pytest.Config) -> Callable[[Claim, int], None]:
+    """Holds one cosmology of a claim's sample to the limit on that sample's maximum."""
+    return pytestconfig.stash[_RUN].judge.one_cosmology
+
+
 @pytest.fixture
-def judge(request: pytest.FixtureRequest, scorer: Scorer) -> Judge:
+def judge(request: pytest.FixtureRequest) -> Callable[[Claim], None]:
     """Records a claim's measurement, then asserts it."""
-    run = request.config.stash[_RUN]
+    judge, keep = request.config.stash[_RUN].judge, request.node.user_properties.append
 
-    def note(measured: dict[str, Any]) -> None:
-        request.node.user_properties.append((recording.MEASURED, measured))
+    def record_and_assert(claim: Claim) -> None:
+        kind = judge.kinds[claim]
+        if kind.details and claim == Claim(claim.metric, claim.sample, "m", 0.0):
+            keep((recording.DETAILS, kind.details(kind, claim, judge.scorer)))
+        judge.whole_sample(claim, lambda measured: keep((recording.MEASURED, measured)))
 
-    return Judge(scorer.subject, note, run.committed, run.question.k_range)
-
-
-@pytest.fixture
-def keep_details(request: pytest.FixtureRequest) -> Callable[..., None]:
-    """Adds `errors` or `residuals` to the record, for its figures."""
-    return lambda **details: request.node.user_properties.append((recording.DETAILS, details))
+    return record_and_assert

@@ -12,15 +12,18 @@ import jax
 import pytest
 
 import emu_pk
-from emu_pk.constants import CLASSY_VERSION, CONVENTIONS
-from emu_pk.files import write_atomically
-from emu_pk.record import RECORD_FORMAT, RECORD_VERSION, Record
-from emu_pk.reference.held_out import DESIGNS, cosmologies
+from emu_pk._io.files import write_atomically
+from emu_pk._io.record import RECORD_FORMAT, RECORD_VERSION, Record
+from emu_pk.cosmology.constants import CLASSY_VERSION, CONVENTIONS
+from emu_pk.cosmology.parameters import NAMES
+from emu_pk.reference.designs import SPLITS, cosmologies
 from emu_pk.reference.inputs import LEVELS
-from emu_pk.validation.claims import Claim, declared_claims
+from emu_pk.validation.claims import Claim, Kind
 from emu_pk.validation.judging import NOT_COVERED
+from emu_pk.validation.summary import answers_nothing
 
-# The names under which tests hand things over, in `user_properties`.
+# The names under which tests hand things over, in `user_properties`. The first is how many tests a
+# complete run has, or none if some were not even collected.
 IN_SUITE, CLAIM, MEASURED, DETAILS = "accuracy", "claim", "measured", "details"
 
 
@@ -31,8 +34,10 @@ def _outcome(report: pytest.TestReport) -> str:
 
 
 class Recorder:
-    def __init__(self, expected: Sequence[Claim]) -> None:
-        self.expected = {claim.id: claim for claim in expected}
+    def __init__(self, kinds: Sequence[Kind], declared: Sequence[Claim], split: str) -> None:
+        """`kinds` are those of this run, and `declared` the claims of a complete one."""
+        self.kinds, self.declared, self.split = kinds, declared, split
+        self.tests_in_all: int | None = None
         self.measured: dict[str, dict[str, Any]] = {}
         self.details: dict[str, dict[str, Any]] = {"errors": {}, "residuals": {}}
         self.outcomes: dict[str, str] = {}  # by test
@@ -47,6 +52,7 @@ class Recorder:
         # A worker that crashed reports no properties, but its test has been seen in setup.
         if IN_SUITE not in properties and report.nodeid not in self.outcomes:
             return
+        self.tests_in_all = properties.get(IN_SUITE, self.tests_in_all)
         # A test stands as failed until its call has passed, and a failed teardown undoes that.
         ended = report.when == "call" or not report.passed
         self.outcomes[report.nodeid] = (
@@ -65,21 +71,22 @@ class Recorder:
         self, subject: dict[str, Any], question: dict[str, Any], interrupted: bool
     ) -> Record:
         claims = {
-            name: claim._asdict()
-            | self.measured[name]
-            | {"outcome": self.outcomes[self.tests[name]]}
-            for name, claim in self.expected.items()
-            if name in self.tests
+            claim.id: {axis: value for axis, value in claim._asdict().items() if value != "jax"}
+            | self.measured[claim.id]
+            | {"outcome": self.outcomes[self.tests[claim.id]]}
+            for kind in self.kinds
+            for claim in kind.claims()
+            if claim.id in self.tests
         }
         tally = Counter(self.outcomes.values())
-        # Counting deselections misses some partial runs; comparing with the declaration cannot.
-        missing = sum(claim.id not in claims for claim in declared_claims())
+        missing = sum(claim.id not in claims for claim in self.declared)
         finished = not (interrupted or self.collection_failed)
+        all_ran = len(self.outcomes) == self.tests_in_all and not missing
         return {
             "format": RECORD_FORMAT,
             "format_version": RECORD_VERSION,
-            "complete": finished and not (missing or tally["skipped"] or tally[NOT_COVERED]),
-            "passed": finished and not tally["failed"],
+            "complete": finished and all_ran and not (tally["skipped"] or tally[NOT_COVERED]),
+            "passed": finished and not tally["failed"] and not answers_nothing(claims),
             "interrupted": interrupted,
             "claims_not_run": missing,
             "tests": dict(sorted(tally.items())),
@@ -94,11 +101,13 @@ class Recorder:
                 "machine": platform.machine(),
             },
             "reference": {"classy": CLASSY_VERSION, "physics": CONVENTIONS, "settings": LEVELS},
+            "parameters": list(NAMES),
             "designs": {
                 name: design._asdict() | {"cosmologies": [list(p) for p in cosmologies(design)]}
-                for name, design in DESIGNS.items()
+                for name, design in SPLITS[self.split].items()
             },
             **{kind: dict(sorted(entries.items())) for kind, entries in self.details.items()},
+            "kinds": {kind.formula.__name__: kind.description() for kind in self.kinds},
             "claims": claims,
         }
 

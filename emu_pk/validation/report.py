@@ -4,31 +4,26 @@ import base64
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from markdown_it import MarkdownIt
 
-from emu_pk.files import write_atomically
-from emu_pk.record import Record
-from emu_pk.reference.catalogue import PINNED
+from emu_pk._io.files import write_atomically
+from emu_pk._io.record import Record
 from emu_pk.validation import figures
-from emu_pk.validation.claims import DERIVATIVES, USER_BAND
-from emu_pk.validation.summary import Table, figure, number, select, statistics_table, status, worst
+from emu_pk.validation.summary import Entry, Table, figure, number, statistics_table, status, worst
 
 _STYLE = (
     "body{font:16px/1.5 system-ui,sans-serif;max-width:62rem;margin:2rem auto;padding:0 1rem}"
     "table{border-collapse:collapse}th,td{padding:.2rem .8rem;border-bottom:1px solid #ccc;"
     "text-align:left}img{max-width:100%}"
 )
-_SPECTRUM_SECTIONS = {
-    "total": ("Total error", "The largest departure from CLASS over k from 1e-3 to 10 h/Mpc."),
-    "amplitude": ("Amplitude", "The departure at k = 0.05 h/Mpc."),
-    "shape": ("Shape", "The total error once the amplitude is divided out."),
-    "acoustic": ("Acoustic band", "From 0.1 to 0.3 h/Mpc."),
-    "tail": ("Tail band", "From 10 to 300 h/Mpc."),
-    "horizon": ("Horizon band", "From the first mode to 1e-3 h/Mpc."),
-    USER_BAND: ("Your band", "The largest departure within `--k-range`."),
+_FIGURES_AFTER = {
+    "total": ("residuals", "domain"),
+    "shape": ("shape",),
+    "derivative": ("derivatives",),
 }
-_FIGURES_AFTER = {"total": ("residuals", "domain"), "shape": ("shape",)}
+_STATISTICS = {"median": "Median", "p90": "90th percentile", "max": "Maximum"}
 
 Image = Callable[[str], str | None]  # a figure's address, if it has been drawn
 
@@ -40,38 +35,64 @@ def _as_text(text: str) -> str:
 
 def markdown_table(table: Table, skip: int = 0) -> str:
     rows = (table.headings, ["---"] * len(table.headings), *table.rows)
-    return "\n".join(f"| {' | '.join(row[skip:])} |".replace("<", "&lt;") for row in rows)
+    text = "\n".join(f"| {' | '.join(row[skip:])} |" for row in rows)
+    return re.sub(r"(?<!\\)<", "&lt;", text)
 
 
-def _by_redshift(record: Record, samples: Sequence[str]) -> Table:
-    entries = select(record, metric="derivative", statistic="median")
+def _by_redshift(entries: Sequence[Entry]) -> Table:
     redshifts = sorted({entry["z"] for entry in entries})
 
     def cell(sample: str, z: float) -> str:
         entry = worst(e for e in entries if (e["sample"], e["z"]) == (sample, z))
-        floor = (
-            f" ({number(entry['floor'])})" if entry and entry["resolved"] and entry["floor"] else ""
-        )
-        return figure(entry) + floor
+        floor = entry and entry["resolved"] and entry["floor"]
+        return figure(entry) + (f" ({number(floor)})" if floor else "")
 
+    samples = dict.fromkeys(entry["sample"] for entry in entries)
     rows = [[f"`{sample}`", *(cell(sample, z) for z in redshifts)] for sample in samples]
-    return Table(["in", *(f"z = {z:g}" for z in redshifts)], rows if entries else [])
+    return Table(["in", *(f"z = {z:g}" for z in redshifts)], rows)
 
 
-def _section(title: str, meaning: str, table: Table, skip: int = 0) -> Iterator[str]:
-    if table.rows:
-        yield from (f"## {title}", meaning, markdown_table(table, skip))
-
-
-def _images(image: Image, names: Sequence[str]) -> Iterator[str]:
-    for name in names:
+def _section(kinds: Sequence[dict[str, Any]], record: Record, image: Image) -> Iterator[str]:
+    """Those of one title."""
+    covered = {(kind["metric"], sample) for kind in kinds for sample in kind["samples"]}
+    entries = [e for e in record["claims"].values() if (e["metric"], e["sample"]) in covered]
+    if not entries:
+        return
+    metrics = dict.fromkeys(kind["metric"] for kind in kinds)
+    yield f"## {kinds[0]['title']}"
+    if len(kinds) == 1:
+        yield f"{kinds[0]['meaning']} *Limits:* {kinds[0]['limits']}"
+    else:
+        names = [[kind["metric"]] if len(metrics) > 1 else kind["samples"] for kind in kinds]
+        yield "\n".join(
+            f"- `{'`, `'.join(named)}`. {kind['meaning']} *Limits:* {kind['limits']}"
+            for named, kind in zip(names, kinds, strict=True)
+        )
+    if kinds[0]["by_redshift"]:
+        for statistic, name in _STATISTICS.items():
+            if chosen := [entry for entry in entries if entry["statistic"] == statistic]:
+                yield f"{name} over cosmologies, with the reference's floor in brackets:"
+                yield markdown_table(_by_redshift(chosen))
+    else:
+        yield markdown_table(statistics_table(entries), skip=len(metrics) == 1)
+    for name in _FIGURES_AFTER.get(kinds[0]["metric"], ()) if kinds[0]["drawn"] else ():
         if address := image(name):
             yield f"![{figures.FIGURES[name][0]}]({address})"
 
 
+def _listed(title: str, meaning: str, table: Table) -> Iterator[str]:
+    if table.rows:
+        yield from (f"## {title}", meaning, markdown_table(table))
+
+
 def _introduction(record: Record) -> str:
     emulator, question = record["emulator"], record["question"]
-    facts = [f"Emulator: {_as_text(emulator['name'])}, in {record['environment']['dtype']}."]
+    on_numpy = " on JAX, and in float64 on NumPy" * any(
+        "backend" in e for e in record["claims"].values()
+    )
+    facts = [
+        f"Emulator: {_as_text(emulator['name'])}, in {record['environment']['dtype']}{on_numpy}."
+    ]
     if emulator["weights_sha256"]:
         facts.append(f"Weights: SHA-256 `{emulator['weights_sha256'][:16]}`.")
     if question["cosmologies"]:
@@ -86,68 +107,38 @@ def _blocks(record: Record, image: Image) -> Iterator[str]:
     yield "# Accuracy"
     yield _introduction(record)
     yield (
-        "All figures are in per cent, over held-out cosmologies. Each is the worst over both "
-        "fields and all scored redshifts, unless a redshift is named. A score under the floor of "
-        "its reference is shown as unresolved, with that floor."
+        f"All figures are in per cent, over {record['question']['split']} cosmologies. Each is the "
+        "worst over both fields, the back ends scored and all scored redshifts, unless a redshift "
+        "is named. A score under the floor of its reference is shown as unresolved, with that "
+        "floor."
     )
-    drawn = {
-        name: entry for name, entry in record["claims"].items() if entry["sample"] not in PINNED
-    }
-    found = {name: entry for name, entry in record["claims"].items() if name not in drawn}
-    for metric, (title, meaning) in _SPECTRUM_SECTIONS.items():
-        table = statistics_table(record | {"claims": drawn}, [metric])
-        yield from _section(title, meaning, table, skip=1)
-        yield from _images(image, _FIGURES_AFTER.get(metric, ()))
-    yield from _section(
-        "The worst known cases",
-        "Total error where a search with live CLASS found it largest: no random sample. They are "
-        "listed in `accuracy_tests/pinned.json`, by the weakness "
-        "that they show.",
-        statistics_table(record | {"claims": found}),
-        skip=1,
-    )
-    yield from _section(
-        "Derivatives",
-        "The median, over k and then over core cosmologies, of the fractional error in dlnP by "
-        "each parameter. The reference's floor is in brackets.",
-        _by_redshift(record, [name for name in DERIVATIVES if name != "z"]),
-    )
-    yield from _images(image, ["derivatives"])
-    yield from _section(
-        "Redshift derivative",
-        "The same for dlnP/dz; one-sided at 0 and 5.",
-        _by_redshift(record, ["z"]),
-    )
-    yield from _section(
-        "Derived quantities",
-        "Each core cosmology's largest error over the scales and redshifts sampled. That of the "
-        "correlation function is relative to the peak of r^2 xi.",
-        statistics_table(record, ["quantity"]),
-        skip=1,
-    )
-    yield from _section(
-        "Fisher forecast",
-        "The largest difference between a galaxy survey's marginalised errors on eight parameters "
-        "from autodiff and from CLASS differences.",
-        statistics_table(record, ["forecast"]),
-        skip=1,
-    )
-    yield from _section(
-        "The reference",
-        "`reference_floor` compares it with CLASS one precision level higher, `truncation` its "
-        "derivatives with those of the full neutrino hierarchy, and `live` the store with the "
-        "installed CLASS.",
-        statistics_table(record, ["reference_floor", "truncation", "live"]),
-    )
+    sections: dict[str, list[dict[str, Any]]] = {}
+    seen = set()
+    for kind in record["kinds"].values():
+        sections.setdefault(kind["title"], []).append(kind | {"drawn": kind["metric"] not in seen})
+        seen.add(kind["metric"])
+    for kinds in sections.values():
+        yield from _section(kinds, record, image)
+    claims = {f"`{name}`": entry for name, entry in record["claims"].items()}
     missed = [
-        [f"`{name}`", number(entry["value"]), f"{entry['target']:g}"]
-        for name, entry in record["claims"].items()
+        [name, number(entry["value"]), f"{entry['target']:g}"]
+        for name, entry in claims.items()
         if entry.get("target") and (entry.get("value") or 0) > entry["target"]
     ]
-    yield from _section(
+    yield from _listed(
         "Targets not met",
         "These claims pass their limits, but not the figures aimed for.",
         Table(["claim", "value", "target"], missed),
+    )
+    worse = [
+        [name, number(e["value"]), number(e["worse"]["than"]), _as_text(e["worse"]["reason"])]
+        for name, e in claims.items()
+        if "worse" in e
+    ]
+    yield from _listed(
+        "Worse than before",
+        "These are clearly worse than with the weights before, and were accepted.",
+        Table(["claim", "value", "before", "reason"], worse),
     )
 
 

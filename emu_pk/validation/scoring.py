@@ -1,181 +1,72 @@
-"""Each cosmology's error, from the subject's answers and the stored solves."""
+"""Applying a claim's formula to each cosmology of its sample."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from emu_pk.constants import K_PIVOT
-from emu_pk.domain import Range, within
-from emu_pk.parameters import Array, Parameters
-from emu_pk.reference import catalogue, differences
-from emu_pk.reference.held_out import DESIGNS, REDSHIFTS, spectrum_requests
-from emu_pk.reference.request import Request
-from emu_pk.reference.solver import Solve
-from emu_pk.validation import metrics
-from emu_pk.validation.claims import EXACT, USER, USER_BAND, Claim
-from emu_pk.validation.metrics import BANDS, Error
-from emu_pk.validation.subject import NotCovered, Subject
+from emu_pk._arrays import Range
+from emu_pk.cosmology.parameters import Parameters
+from emu_pk.reference.samples import Point
+from emu_pk.validation.claims import Claim, Floor, Kind
+from emu_pk.validation.limits import USER
+from emu_pk.validation.metrics import Error
+from emu_pk.validation.subject import NotCovered, Subject, View
+from emu_pk.validation.truth import Case, Truth
 
 
 class Score(NamedTuple):
-    """One cosmology's error, or why it has none."""
+    """One cosmology's error in per cent, or why it has none."""
 
     params: Parameters
     error: Error | NotCovered
 
 
-def score_each(points: Iterable[Any], error_of: Callable[[Any], Error]) -> list[Score]:
-    """`points` are cosmologies, or requests for them."""
-    scores = []
-    for point in points:
-        p = point.params if isinstance(point, Request) else point
-        try:
-            scores.append(Score(p, error_of(point)))
-        except NotCovered as reason:
-            scores.append(Score(p, reason))
-    return scores
-
-
-def design_of(metric: str, sample: str, band: Range | None = None) -> str:
-    """The tail of core has a smaller design of its own."""
-    in_tail = metric == "tail" or (metric == USER_BAND and band and band[1] > BANDS["tail"][0])
-    return "tail" if in_tail and sample == "core" else sample
-
-
-@cache
-def design_requests(design: str) -> list[Request]:
-    if design in catalogue.PINNED:
-        return [r for r in catalogue.pinned_requests() if catalogue.weakness(r.params) == design]
-    return spectrum_requests(DESIGNS[design])
-
-
-def _nodes_in(solve: Solve, band: Range) -> Array:
-    inside = within(solve.k, band)
-    if not inside.any():
-        raise NotCovered(f"the reference has no node from {band[0]:g} to {band[1]:g} h/Mpc")
-    return inside
-
-
 class Scorer:
     def __init__(
-        self,
-        subject: Subject,
-        load: Callable[[Request], Solve],
-        user_requests: Sequence[Request] = (),
-        user_band: Range | None = None,
+        self, subjects: Mapping[str, Subject], truth: Truth, band: Range | None = None
     ) -> None:
-        self.subject, self.user_requests, self.user_band = subject, user_requests, user_band
-        self._load, self._solves = load, dict[str, Solve]()
-        self.ratio = cache(self._ratio)
-        self._spectrum_scores = cache(self._score_spectra)
-        self._derivative_scores = cache(self._score_derivatives)
-        self._point = cache(differences.point_request)
-        self._reference_derivatives = cache(self._difference_reference)
+        """`subjects` holds the emulator on each of its back ends."""
+        self.subjects, self.truth, self.band = subjects, truth, band
+        self.subject = subjects["jax"]
+        self._scores, self._floors = cache(self._of_emulator), cache(self._of_stand_in)
+        self.points = cache(lambda kind, sample: kind.samples[sample](truth.split))
 
-    def load(self, request: Request) -> Solve:
-        if request.key not in self._solves:
-            self._solves[request.key] = self._load(request)
-        return self._solves[request.key]
+    def case(self, claim: Claim, point: Point) -> Case:
+        field, z = claim.field or "m", claim.z or 0.0
+        return Case(self.truth, claim.sample, point.params, point.requests, field, z, self.band)
 
-    def requests(self, metric: str, sample: str) -> Sequence[Request]:
-        if sample == USER:
-            return self.user_requests
-        return design_requests(design_of(metric, sample, self.user_band))
-
-    def band(self, metric: str) -> Range:
-        return self.user_band if metric == USER_BAND and self.user_band else BANDS[metric]
-
-    def _ratio(
-        self, request: Request, field: str, band: Range, z: tuple[float, ...]
-    ) -> tuple[Array, Array]:
-        excusable = self.subject.is_foreign or request in self.user_requests
-        if excusable and not self.subject.contains(request.params):
-            raise NotCovered("outside its domain")
-        solve = self.load(request)
-        inside = _nodes_in(solve, band)
-        k = np.clip(solve.k[inside], *band)  # the stored nodes are rounded in 1/Mpc
-        reference = solve.field(field)[[REDSHIFTS.index(value) for value in z]][:, inside]
-        return k, self.subject.power(field, k, z, request.params) / reference
-
-    def spectrum_error(self, request: Request, metric: str, field: str, z: float) -> Error:
-        covered = getattr(self.subject.emulator, "z_range", (0, np.inf))
-        together = tuple(value for value in REDSHIFTS if within(value, covered) or value == z)
-        k, ratio = self.ratio(request, field, self.band(metric), together)
-        return metrics.spectrum_error(metric, k, ratio[together.index(z)])
-
-    def _score_spectra(self, metric: str, sample: str, field: str, z: float) -> list[Score]:
-        error_of = partial(self.spectrum_error, metric=metric, field=field, z=z)
-        return score_each(self.requests(metric, sample), error_of)
-
-    def spectrum_scores(self, claim: Claim) -> list[Score]:
-        return self._spectrum_scores(*claim[:4])
-
-    def precision_scores(self, metric: str, field: str, redshifts: Sequence[float]) -> list[Score]:
-        """The reference against CLASS one level higher: its worst over `redshifts`."""
+    def _apply(
+        self, kind: Kind, claim: Claim, points: Sequence[Point], emulator: Callable[[Case], Any]
+    ) -> list[Score]:
         scores = []
-        for converged, higher in catalogue.floor_pairs():
-            solve = self.load(converged)
-            inside = within(solve.k, self.band(metric))
-            if inside.sum() > (metric == "tail"):
-                ratio = (solve.field(field) / self.load(higher).field(field))[:, inside]
-                rows = (ratio[REDSHIFTS.index(z)] for z in redshifts)
-                worst = max(metrics.spectrum_error(metric, solve.k[inside], row) for row in rows)
-                scores.append(Score(converged.params, worst))
+        for point in points:
+            try:
+                case = self.case(claim, point)
+                error = kind.formula(emulator(case), case)
+                value, *place = error if isinstance(error, Error) else (float(error),)
+                scores.append(Score(point.params, Error(100 * value, *place)))
+            except NotCovered as reason:
+                scores.append(Score(point.params, reason))
         return scores
 
-    def _difference_reference(
-        self, sample: str, p: Parameters, field: str, z: float, level: str
-    ) -> list[Array]:
-        """dlnP of CLASS at the full step and at half of it."""
-        if sample in EXACT:
-            k = differences.WAVENUMBERS
-            return [np.log(k * p.h / K_PIVOT) if sample == "n_s" else np.ones_like(k)] * 2
-        name = catalogue.differenced_name(sample)
+    def _of_emulator(self, kind: Kind, claim: Claim) -> list[Score]:
+        subject = self.subjects[claim.backend]
+        view, may_decline = View(subject, claim.field), subject.is_foreign or claim.sample == USER
 
-        def ln_power(offset: float) -> Array:
-            if name == "z":
-                solve, at = self.load(differences.redshift_request(p)), z + offset
-            else:
-                moved = differences.shifted(p, name, offset)
-                solve, at = self.load(self._point(moved, level)), z
-            return np.log(solve.field(field)[np.abs(solve.z - at).argmin()])
+        def emulator(case: Case) -> View:
+            if may_decline and not subject.contains(case.params):
+                raise NotCovered("outside its domain")
+            return view
 
-        stencil = (
-            differences.redshift_stencil(z)
-            if name == "z"
-            else differences.parameter_stencil(p, name)
-        )
-        return [each.apply(ln_power) for each in differences.with_half(stencil)]
+        return self._apply(kind, claim, self.points(kind, claim.sample), emulator)
 
-    def _score_derivatives(self, sample: str, field: str, z: float) -> list[Score]:
-        k, name = differences.WAVENUMBERS, catalogue.differenced_name(sample)
+    def _of_stand_in(self, kind: Kind, claim: Claim, floor: Floor) -> list[Score]:
+        points = floor.sample("held-out") if floor.sample else self.points(kind, claim.sample)
+        return self._apply(kind, claim, points, floor.stand_in)
 
-        def error_of(p: Parameters) -> Error:
-            derivative = self.subject.derivative(field, name, k, z, p)
-            reference, _ = self._reference_derivatives(sample, p, field, z, "difference")
-            return metrics.derivative_error(k, derivative, reference)
+    def scores(self, kind: Kind, claim: Claim) -> list[Score]:
+        return self._scores(kind, claim._replace(statistic="max"))
 
-        return score_each(catalogue.derivative_cosmologies(sample), error_of)
-
-    def derivative_scores(self, claim: Claim) -> list[Score]:
-        return self._derivative_scores(*claim[1:4])
-
-    def half_step_scores(self, claim: Claim) -> list[Score]:
-        def error_of(p: Parameters) -> Error:
-            full, half = self._reference_derivatives(
-                claim.sample, p, claim.field, claim.z, "difference"
-            )
-            return metrics.derivative_error(differences.WAVENUMBERS, half, full)
-
-        return score_each(catalogue.derivative_cosmologies(claim.sample), error_of)
-
-    def truncation_scores(self, claim: Claim) -> list[Score]:
-        """Derivatives with the short neutrino hierarchy against the full one's, at the worst k."""
-        p = catalogue.derivative_cosmologies(claim.sample)[catalogue.TRUNCATION_INDEX]
-        short, full = (
-            self._reference_derivatives(claim.sample, p, claim.field, claim.z, level)[0]
-            for level in ("difference", "converged")
-        )
-        return [Score(p, metrics.largest(differences.WAVENUMBERS, short / full - 1))]
+    def stand_in_scores(self, kind: Kind, claim: Claim, floor: Floor) -> list[Score]:
+        shared = claim._replace(statistic="max", backend="jax")
+        return self._floors(kind, shared._replace(sample="") if floor.sample else shared, floor)

@@ -1,12 +1,13 @@
 """Hypothesis strategies that favour the edges of the domain."""
 
-from collections.abc import Mapping
+import math
 
 from hypothesis import assume
 from hypothesis import strategies as st
 
-from emu_pk.domain import CORE, K_RANGE, WIDE, Z_RANGE, Range, contains
-from emu_pk.parameters import Parameters
+from emu_pk._arrays import Range
+from emu_pk.cosmology.domain import Domain
+from emu_pk.cosmology.parameters import Parameters
 from emu_pk.reference.regions import PRIMORDIAL
 
 
@@ -22,23 +23,27 @@ _SPLITS = st.sampled_from([(1 / 3, 1 / 3), (0.0, 0.0), (1.0, 0.0), (0.0, 0.5)]) 
     _across((0, 1)), _across((0, 1))
 ).map(lambda cuts: (min(cuts), round(max(cuts) - min(cuts), 8)))
 
-wavenumbers = st.sampled_from(K_RANGE) | _across((-4.0, 2.477)).map(lambda exponent: 10**exponent)
-redshifts = _across(Z_RANGE)
+
+def wavenumbers(domain: Domain) -> st.SearchStrategy[float]:
+    exponents = _across((math.log10(domain.k[0]), math.log10(domain.k[1])))
+    return st.sampled_from(domain.k) | exponents.map(lambda exponent: 10**exponent)
+
+
+def redshifts(domain: Domain) -> st.SearchStrategy[float]:
+    return _across(domain.z)
 
 
 @st.composite
 def cosmologies(
-    draw: st.DrawFn,
-    boxes: tuple[Mapping[str, Range], ...] = (CORE, WIDE),
-    splits: st.SearchStrategy[tuple[float, float]] = _SPLITS,
+    draw: st.DrawFn, domain: Domain, splits: st.SearchStrategy[tuple[float, float]] = _SPLITS
 ) -> Parameters:
     """Walls, vertices, w0 + wa near 0, and zero or equal masses, all inside the domain."""
-    box = {**draw(st.sampled_from(boxes)), **PRIMORDIAL}
+    box = {**draw(st.sampled_from([domain.core, domain.wide])), **PRIMORDIAL}
     values = {name: draw(_across(bounds, *_SPECIAL.get(name, ()))) for name, bounds in box.items()}
     highest_wa = round(-values["w0"] - draw(st.sampled_from([1e-4, 0.03, 0.15, 0.4])), 8)
     if values["wa"] > highest_wa or draw(st.integers(0, 4)) == 4:
         values["wa"] = min(highest_wa, box["wa"][1])
     nu_r1, nu_r2 = draw(splits)
     p = Parameters(**values, nu_r1=nu_r1, nu_r2=nu_r2)
-    assume(contains(p))
+    assume(domain.contains(p))
     return p

@@ -1,21 +1,24 @@
 """The emulator being scored, behind one interface whether or not it is ours or written in JAX."""
 
+import dis
 import hashlib
 import importlib
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from emu_pk.domain import Range, within
+from emu_pk._arrays import Array, Range, Real, within
+from emu_pk.cosmology.parameters import NAMES, Parameters
 from emu_pk.emulator import PkEmulator
-from emu_pk.parameters import NAMES, Array, Parameters
+from emu_pk.linear.weights import load_weights
 from emu_pk.reference import differences
-from emu_pk.weights import load_weights
+from emu_pk.reference.designs import REDSHIFTS
 
 _METHODS = {"m": "pk", "cb": "pk_cb"}
 _PADDING = 256  # every request has this many wavenumbers, so a JAX emulator compiles once
@@ -35,20 +38,42 @@ def load_factory(name: str) -> Callable[[], Any]:
     return getattr(importlib.import_module(module), attribute)
 
 
+def _is_a_refusal(error: Exception) -> bool:
+    """Whether the emulator chose to raise it. NumPy's errors of shape are ValueErrors too."""
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    assert trace
+    package = trace.tb_frame.f_globals.get("__name__", "").partition(".")[0]
+    is_raise = trace.tb_frame.f_code.co_code[trace.tb_lasti] == dis.opmap["RAISE_VARARGS"]
+    return is_raise and package not in ("numpy", "jax", "jaxlib")
+
+
+def _padded(values: Array) -> Array:
+    return values.take(np.arange(-(-len(values) // _PADDING) * _PADDING), mode="clip")
+
+
 class Subject:
     """Another emulator may narrow its domain with `contains(params)`, `k_range` and `z_range`,
     or by raising `ValueError` or `NotImplementedError`. Ours gets no such excuse.
     """
 
-    def __init__(self, factory: str | None = None, weights: Path | None = None) -> None:
+    def __init__(
+        self, factory: str | None = None, weights: Path | None = None, backend: str = "jax"
+    ) -> None:
         self.is_foreign = factory is not None
-        self.emulator = load_factory(factory)() if factory else PkEmulator(weights)
+        self.emulator = load_factory(factory)() if factory else PkEmulator(weights, backend)
         self.name = factory or "emu_pk"
-        self._source = (
-            f"{factory.replace(':', '.')}()"
-            if factory
-            else (f"PkEmulator({str(weights)!r})" if weights else "PkEmulator()")
+        if not callable(getattr(self.emulator, "pk", None)):
+            raise ValueError(f"{self.name}() has no method pk(k, z, params), so nothing to score.")
+        arguments = [repr(str(weights))] * bool(weights) + [f"backend={backend!r}"] * (
+            backend != "jax"
         )
+        self._source = (
+            f"{factory.replace(':', '.')}()" if factory else f"PkEmulator({', '.join(arguments)})"
+        )
+        self.contains, self.rows = cache(self._contains), cache(self._rows)
+        self._jacobian_at = cache(self._evaluate_jacobian)
         self._jacobians: dict[tuple[str, bytes], Callable[..., Array] | None] = {}
 
     def identity(self) -> dict[str, Any]:
@@ -64,17 +89,17 @@ class Subject:
     def reproduction(self, field: str | None, k: float, z: float, p: Parameters) -> str:
         return f"{self._source}.{_METHODS[field or 'm']}([{k:.7g}], {z:g}, {list(map(float, p))})"
 
-    def contains(self, p: Parameters) -> bool:
+    def _contains(self, p: Parameters) -> bool:
         return not hasattr(self.emulator, "contains") or bool(self.emulator.contains(np.array(p)))
 
     def _require(
-        self, name: str, p: Parameters, k: Array = 1.0, z: Array = 0.0
+        self, name: str, p: Parameters, k: Real | None = None, z: Real | None = None
     ) -> Callable[..., Array]:
         if self.is_foreign:
             if not hasattr(self.emulator, name):
                 raise NotCovered(f"it has no {name}")
             for axis, values in (("k", k), ("z", z)):
-                if not np.all(
+                if values is not None and not np.all(
                     within(np.asarray(values), getattr(self.emulator, f"{axis}_range", _EVERYWHERE))
                 ):
                     raise NotCovered(f"outside its {axis}_range")
@@ -88,14 +113,14 @@ class Subject:
         try:
             return np.asarray(method(*arguments, np.array(p), **options), dtype=float)
         except (ValueError, NotImplementedError) as error:
-            if self.is_foreign:
+            if self.is_foreign and _is_a_refusal(error):
                 raise NotCovered(f"it raised {type(error).__name__}: {error}") from error
             raise
 
     def power(self, field: str, k: Array, z: Array, p: Parameters) -> Array:
         """By redshift and wavenumber."""
         self._require(_METHODS[field], p, k, z)
-        padded = np.pad(k, (0, -len(k) % _PADDING), mode="edge")
+        padded = _padded(k)
         power = self.call(_METHODS[field], p, padded, np.asarray(z))
         if power.shape != (len(z), len(padded)):
             raise TypeError(
@@ -103,19 +128,34 @@ class Subject:
             )
         return power[:, : len(k)]
 
+    def _rows(self, field: str, k: bytes, p: Parameters) -> dict[float, Array]:
+        """At every scored redshift that it covers: one call costs little more than one row."""
+        covered = getattr(self.emulator, "z_range", _EVERYWHERE)
+        z = [value for value in REDSHIFTS if within(value, covered)]
+        return (
+            dict(zip(z, self.power(field, np.frombuffer(k), np.array(z), p), strict=True))
+            if z
+            else {}
+        )
+
+    def _evaluate_jacobian(self, field: str, k: bytes, z: float, p: Parameters) -> Array | None:
+        self.power(
+            field, wavenumbers := np.frombuffer(k), np.array([z]), p
+        )  # refusals show only so
+        jacobian = self._jacobian(field, wavenumbers, z, p)
+        return jacobian and np.asarray(jacobian(np.array([*p, z])), dtype=float)
+
     def derivative(self, field: str, name: str, k: Array, z: float, p: Parameters) -> Array:
         """dlnP by a parameter or by "z": with autodiff if JAX can trace it, else by differences."""
-        self.power(field, k, [z], p)  # refusals show only with concrete values
-        if (jacobian := self._jacobian(field, k, z, p)) is not None:
-            columns = jacobian(np.append(p, z))
-            return np.asarray(columns, dtype=float)[:, (*NAMES, "z").index(name)]
+        if (columns := self._jacobian_at(field, k.tobytes(), z, p)) is not None:
+            return columns[:, (*NAMES, "z").index(name)]
         if name == "z":
             return differences.redshift_stencil(z).apply(
-                lambda offset: np.log(self.power(field, k, [z + offset], p)[0])
+                lambda offset: np.log(self.power(field, k, np.array([z + offset]), p)[0])
             )
         return differences.parameter_stencil(p, name).apply(
             lambda offset: np.log(
-                self.power(field, k, [z], differences.shifted(p, name, offset))[0]
+                self.power(field, k, np.array([z]), differences.shifted(p, name, offset))[0]
             )
         )
 
@@ -126,7 +166,7 @@ class Subject:
             method = getattr(self.emulator, _METHODS[field])
             jacobian = jax.jit(jax.jacfwd(lambda x: jnp.log(method(k, x[-1], x[:-1]))))
             try:
-                jacobian.trace(np.append(p, z))
+                jacobian.trace(np.array([*p, z]))
             except (TypeError, ValueError, IndexError, AttributeError):
                 if not self.is_foreign:
                     raise
@@ -134,3 +174,35 @@ class Subject:
             else:
                 self._jacobians[key] = jacobian
         return self._jacobians[key]
+
+
+class View(NamedTuple):
+    """What a claim's formula gets as `emulator`: the subject, for one field or for none."""
+
+    subject: Subject
+    field: str | None
+
+    def pk(self, k: Array, z: float | tuple[float, ...], p: Parameters) -> Array:
+        field, wanted = self.field or "m", z if isinstance(z, tuple) else (z,)
+        rows = self.subject.rows(field, k.tobytes(), p) if wanted[0] in REDSHIFTS else {}
+        if not all(each in rows for each in wanted):
+            rows = dict(zip(wanted, self.subject.power(field, k, np.array(wanted), p), strict=True))
+        return np.array([rows[each] for each in z]) if isinstance(z, tuple) else rows[z]
+
+    def slope(self, name: str, k: Array, z: float, p: Parameters) -> Array:
+        """dlnP in a parameter, or in "z"."""
+        return self.subject.derivative(self.field or "m", name, k, z, p)
+
+    def __getattr__(self, name: str) -> Callable[..., Array]:
+        """Any other method of the emulator that takes the cosmology last."""
+        options = {"field": self.field} if self.field else {}
+
+        def method(*arguments: Any) -> Array:
+            *axes, p = arguments
+            if len(axes) < 2:
+                return self.subject.call(name, p, *axes, **options)
+            return self.subject.call(name, p, _padded(axes[0]), axes[1], **options)[
+                ..., : len(axes[0])
+            ]
+
+        return method

@@ -1,10 +1,10 @@
 """Tables from a record, for the terminal, the docs and the HTML report."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from emu_pk.record import Record
+from emu_pk._io.record import Record
 from emu_pk.validation.metrics import QUANTILES
 
 Entry = dict[str, Any]
@@ -17,7 +17,9 @@ class Table(NamedTuple):
 
 def select(record: Record, **wanted: Any) -> list[Entry]:
     claims = record["claims"].values()
-    return [claim for claim in claims if all(claim[key] == value for key, value in wanted.items())]
+    return [
+        claim for claim in claims if all(claim.get(key) == value for key, value in wanted.items())
+    ]
 
 
 def worst(entries: Iterable[Entry]) -> Entry | None:
@@ -62,12 +64,11 @@ def _verdict(entries: Sequence[Entry]) -> str:
     return ", ".join(sorted(outcomes))
 
 
-def statistics_table(record: Record, metrics: Sequence[str] | None = None, **wanted: Any) -> Table:
-    """A row for each metric and sample: each statistic at its worst field and redshift."""
+def statistics_table(entries: Iterable[Entry]) -> Table:
+    """A row for each metric and sample: each statistic at its worst field, z and back end."""
     groups: dict[tuple[str, str], list[Entry]] = {}
-    for entry in select(record, **wanted):
-        if metrics is None or entry["metric"] in metrics:
-            groups.setdefault((entry["metric"], entry["sample"]), []).append(entry)
+    for entry in entries:
+        groups.setdefault((entry["metric"], entry["sample"]), []).append(entry)
     rows = [
         [
             *name,
@@ -80,25 +81,38 @@ def statistics_table(record: Record, metrics: Sequence[str] | None = None, **wan
     return Table(("metric", "sample", "count", "median", "90th", "max", "outcome"), rows)
 
 
+def answers_nothing(claims: Mapping[str, Entry]) -> bool:
+    return bool(claims) and all(entry.get("count") == 0 for entry in claims.values())
+
+
 def status(record: Record) -> str:
-    tests = ", ".join(f"{count} {outcome}" for outcome, count in record["tests"].items())
+    outcomes = Counter(entry["outcome"] for entry in record["claims"].values())
+    claims = ", ".join(f"{count:,} {outcome}" for outcome, count in sorted(outcomes.items()))
+    others = record["tests"].get("failed", 0) - outcomes["failed"]
+    counts = f"Of {outcomes.total():,} claims, {claims}." if claims else "It made no claim."
+    counts += f" {others:,} other checks failed." * bool(others)
     if record["complete"]:
-        return f"Complete run: {tests}."
-    interrupted = "interrupted, " * record["interrupted"]
-    return f"PARTIAL run ({interrupted}{record['claims_not_run']} claims not run): {tests}."
+        return f"Complete run. {counts}"
+    not_run = record["claims_not_run"]
+    lacking = f"{not_run:,} claims not run" if not_run else "some checks not run, or skipped"
+    return f"PARTIAL run ({'interrupted, ' * record['interrupted']}{lacking}). {counts}"
 
 
 def terminal_summary(record: Record) -> list[str]:
-    at_zero = {
-        name: e
-        for name, e in record["claims"].items()
-        if e["metric"] != "derivative" or e["z"] == 0 or e["outcome"] == "failed"
-    }
-    headings, rows = statistics_table(record | {"claims": at_zero})
+    by_redshift = {kind["metric"] for kind in record["kinds"].values() if kind["by_redshift"]}
+    headings, rows = statistics_table(
+        entry
+        for entry in record["claims"].values()
+        if entry["metric"] not in by_redshift or entry["z"] == 0 or entry["outcome"] == "failed"
+    )
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in (headings, *rows)]
-    return [
-        *lines,
-        "Each is the worst over fields and redshifts; derivatives at z = 0 unless they failed.",
-        status(record),
-    ]
+    lines.append(
+        "Each is the worst over fields and redshifts; derivatives at z = 0 unless they failed."
+    )
+    if answers_nothing(record["claims"]):
+        reasons = dict.fromkeys(entry.get("not_covered") for entry in record["claims"].values())
+        lines.append(
+            f"FAILED: the emulator answered nothing: {'; '.join(map(str, [*reasons][:3]))}"
+        )
+    return [*lines, status(record)]

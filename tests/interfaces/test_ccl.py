@@ -48,3 +48,13 @@ def test_lensing_and_mass_function_match_ccl_on_class(cosmo, changes, tolerance)
 def test_options_reach_the_calculator(cosmo):
     calculator = to_ccl(cosmo, nonlinear_model="halofit")
     assert calculator.nonlin_matter_power(1.0, 1.0) > 3 * calculator.linear_matter_power(1.0, 1.0)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{}, {"w0": -0.42, "wa": -1.75}, {"omega_cdm": 0.05, "Omega_k": -0.15, "sum_mnu": 0.6}],
+)
+def test_between_its_nodes_it_is_the_emulators_spectrum(emu, cosmo, changes):
+    cosmo, k, z = cosmo.replace(**changes), np.geomspace(1e-4, 300, 999), np.linspace(0, 5, 127)
+    theirs = to_ccl(cosmo).linear_matter_power(k * cosmo.h, 1 / (1 + z)) * cosmo.h**3
+    np.testing.assert_allclose(theirs, emu.pk(k, z, cosmo), rtol=5e-5)

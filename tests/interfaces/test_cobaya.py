@@ -1,3 +1,5 @@
+import logging
+
 import numpy as np
 import pytest
 from cobaya import LoggedError, get_model, run
@@ -11,7 +13,7 @@ PARAMS = {
     "omega_cdm": 0.12,
     "n_s": 0.96,
     "A_s": 2.1e-9,
-    "H0": {"prior": {"min": 40, "max": 100}},
+    "H0": {"prior": {"min": 55, "max": 85}},
 }
 Z, RADII = [0.0, 0.5, 1.2], np.array([10.0, 20.0])
 PAIRS = [("delta_tot", "delta_tot"), ("delta_nonu", "delta_nonu")]
@@ -64,11 +66,6 @@ def test_it_stands_in_for_classy():
         )
 
 
-def test_a_point_outside_the_domain_is_rejected():
-    model = model_of({THEORY: {"extra_args": PHYSICS}}, {"rdrag": None})
-    assert np.isfinite(model.logpost([70.0])) and model.logpost([95.0]) == -np.inf
-
-
 @pytest.mark.parametrize(
     ("needs", "message"),
     [
@@ -107,3 +104,102 @@ def test_a_short_chain(emu):
         }
     )
     assert sampler.products()["sample"].mean()[0] == pytest.approx(70, abs=0.3)
+
+
+FIXED = PARAMS | {"H0": 70.0}
+VECTOR = np.array([0.0224, 0.12, 0.7, 0.96, np.log(21), 0, -1, 0, 0, 1 / 3, 1 / 3])
+
+
+def uniform(low, high, **more):
+    return {"prior": {"min": low, "max": high}, **more}
+
+
+@pytest.mark.parametrize("backend", ["jax", "numpy"])
+@pytest.mark.parametrize(
+    "asked", [([1 / 3], [0.333333]), (np.linspace(0, 1, 11), [0.3])], ids=["close", "rounding"]
+)
+def test_likelihoods_that_ask_for_nearly_the_same_redshift(on_numpy, asked, backend):
+    def likelihood(z):
+        needs = {"Pk_interpolator": {"z": z, "k_max": 1, "nonlinear": False}, "sigma8_z": {"z": z}}
+        return {
+            "external": lambda _self: (
+                _self.provider.get_Pk_interpolator(nonlinear=False).P(0.3, 0.1)
+                + _self.provider.get_sigma8_z(z).sum()
+            ),
+            "requires": needs,
+        }
+
+    likelihoods = dict(zip("ab", map(likelihood, asked), strict=True))
+    model = get_model(
+        {"theory": {THEORY: {"backend": backend}}, "likelihood": likelihoods, "params": FIXED}
+    )
+    assert np.isfinite(model.logpost({}))
+    k, z = np.geomspace(1e-3, 1, 40), np.linspace(0, 1, 41)
+    found = model.provider.get_Pk_interpolator(nonlinear=False).P(z, k)
+    np.testing.assert_allclose(found, on_numpy.pk(k, z, VECTOR, h_units=False), rtol=2e-5)
+
+
+def test_a_parameter_that_a_likelihood_requires_still_reaches_the_theory(on_numpy):
+    needs = {"Omega_k": None, "angular_diameter_distance": {"z": [1.0]}}
+    model = model_of({THEORY: None}, needs, FIXED | {"Omega_k": uniform(-0.1, 0.1)})
+    model.logpost([0.08])
+    curved = on_numpy.angular_diameter_distance(1.0, np.where(np.arange(11) == 8, 0.08, VECTOR))
+    assert model.provider.get_angular_diameter_distance(1.0) == pytest.approx([curved])
+    with pytest.raises(LoggedError, match="N_eff = 4"):
+        model_of({THEORY: None}, {"N_eff": None, "rdrag": None}, FIXED | {"N_eff": 4})
+
+
+def test_a_parameter_that_only_feeds_another_is_not_given_twice():
+    params = {name: value for name, value in FIXED.items() if name != "A_s"}
+    params |= {"logA": uniform(2, 4), "A_s": {"value": lambda logA: 1e-10 * np.exp(logA)}}
+    model = model_of({THEORY: None}, {"logA": None, "sigma8": None}, params)
+    assert np.isfinite(model.logpost([3.0]))
+
+
+@pytest.mark.parametrize("more", [{}, {"rdrag": None}], ids=["nothing requested", "with a product"])
+def test_the_bundled_hubble_likelihood(more):
+    model = get_model(
+        {"theory": {THEORY: None}, "likelihood": {"H0.riess2020": None}, "params": PARAMS | more}
+    )
+    assert model.loglike([70.6], return_derived=False) == pytest.approx(-2)
+
+
+HEAVY = FIXED | {"sum_mnu": uniform(0, 5)}
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        (HEAVY, r"(?s)8[78]\.\d% of the prior on sum_mnu .* by sum_mnu \(covered from 0 to 0\.6\)"),
+        (PARAMS | {"H0": uniform(40, 100)}, r"(?s)on H0 .* by h \(covered from 0\.5 to 0\.9\)"),
+        (FIXED | {"m": uniform(0, 1, drop=True), "sum_mnu": "lambda m: 3 * m"}, "prior on m is"),
+        (FIXED | {"w0": uniform(0, 0.1), "wa": -0.11}, "conditions on dark energy"),
+    ],
+)
+def test_a_prior_that_the_domain_would_cut_is_an_error(params, message):
+    with pytest.raises(LoggedError, match=message):
+        model_of({THEORY: None}, {"rdrag": None}, params)
+
+
+@pytest.mark.parametrize(
+    ("params", "extra_args", "prior"),
+    [
+        (FIXED | {"w0": uniform(-3, 1), "wa": uniform(-3, 2)}, {}, {}),  # DESI's
+        (FIXED | {"sum_mnu": uniform(0, 0.3)}, {"neutrinos": "inverted"}, {}),
+        (FIXED | {"sum_mnu": uniform(-0.3, 0.3)}, {}, {}),
+        (HEAVY, {}, {"light": "lambda sum_mnu: 0 if sum_mnu < 0.5 else -np.inf"}),
+    ],
+)
+def test_what_is_unphysical_or_excluded_does_not_count(params, extra_args, prior):
+    info = {"theory": {THEORY: {"extra_args": extra_args}}, "likelihood": {"one": None}}
+    model = get_model(info | {"params": params | {"rdrag": None}, "prior": prior})
+    assert model.theory[THEORY].outside_domain == "error"
+
+
+def test_on_request_points_outside_are_rejected_and_counted(caplog):
+    with model_of({THEORY: {"outside_domain": "reject"}}, {"rdrag": None}, HEAVY) as model:
+        caplog.set_level(logging.INFO)
+        kept = [np.isfinite(model.logpost([mass])) for mass in (0.1, 1.0, 2.0, 0.5, 3.0)]
+    assert kept == [True, False, False, True, False]
+    assert "Rejected 1 of 2 points" in caplog.text and "sum_mnu = 1 is outside" in caplog.text
+    assert "Rejected 3 of 5 points" in caplog.text

@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
 
-from emu_pk.background import Background, neutrino_density
-from emu_pk.domain import CORE, contains
-from emu_pk.parameters import NAMES, Parameters
-from emu_pk.reference import catalogue, training_design
+from emu_pk.cosmology.background import Background, neutrino_density
+from emu_pk.cosmology.domain import TRAINING_DOMAIN
+from emu_pk.cosmology.for_class import physics_inputs
+from emu_pk.cosmology.parameters import NAMES, Parameters
+from emu_pk.reference import folders, training_design
+from emu_pk.reference.designs import DEVELOPMENT, HELD_OUT, cosmologies
 from emu_pk.reference.generate import missing
-from emu_pk.reference.held_out import DESIGNS, DEVELOPMENT, cosmologies, development_requests
-from emu_pk.reference.inputs import physics_inputs
+from emu_pk.reference.regions import CORE
 from emu_pk.reference.store import Store
 from emu_pk.reference.thermal import thermal_history
+from emu_pk.validation.catalogue import catalogue
 
 P = Parameters(0.022, 0.12, 0.7, 0.96, 3.0, 0.3, -0.8, -0.3, 0.05)
 
@@ -22,18 +24,31 @@ def test_a_longer_training_design_reuses_every_solve(family):
 
 
 def test_the_committed_solves_are_all_that_training_needs():
-    requests = training_design.training_requests() + development_requests()
-    assert missing(Store(catalogue.TRAINING_SOLVES), requests) == []
+    assert (
+        missing(Store(folders.TRAINING_SOLVES), training_design.TrainingDesign().requests()) == []
+    )
+
+
+@pytest.mark.parametrize("split", ["held-out", "development"])
+def test_every_solve_that_a_claim_needs_is_in_its_designs_shard(split):
+    store = Store(folders.SUITE_SOLVES)
+    for design, requests in catalogue(split).items():
+        assert missing(store, requests) == [] and len(store.cosmologies(design)) >= len(requests)
+
+
+def test_only_shards_are_committed():
+    files = [*folders.SUITE_SOLVES.rglob("*.npz"), *folders.TRAINING_SOLVES.rglob("*.npz")]
+    assert [path for path in files if not path.name.endswith(".shard.npz")] == []
 
 
 def test_designs_have_seeds_of_their_own_and_lie_in_the_domain():
-    designs = [*DESIGNS.values(), *DEVELOPMENT]
+    designs = [*HELD_OUT.values(), *DEVELOPMENT.values()]
     assert len({design.seed for design in designs}) == len(designs)
-    assert all(contains(p) for design in designs for p in cosmologies(design))
+    assert all(TRAINING_DOMAIN.contains(p) for design in designs for p in cosmologies(design))
 
 
 def test_the_edge_design_has_walls_and_vertices():
-    rows = np.array(cosmologies(DESIGNS["edge"]))
+    rows = np.array(cosmologies(HELD_OUT["edge"]))
     walls = sum(np.isin(rows[:, NAMES.index(name)], bounds) for name, bounds in CORE.items())
     assert np.sum(walls == len(CORE)) >= 4 and np.sum((walls > 0) & (walls < len(CORE))) >= 8
 

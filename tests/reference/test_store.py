@@ -1,5 +1,9 @@
+import contextlib
+import importlib
+import inspect
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,13 +13,16 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from classy import CosmoComputationError
 
-from emu_pk.archive import DamagedFile
-from emu_pk.parameters import Parameters
+from emu_pk._io.archive import DamagedFile
+from emu_pk.cosmology.parameters import Parameters
 from emu_pk.reference import request as request_module
 from emu_pk.reference import solver
+from emu_pk.reference.designs import HELD_OUT, spectrum_requests
+from emu_pk.reference.folders import SUITE_SOLVES
 from emu_pk.reference.generate import generate, missing
 from emu_pk.reference.request import Modes, Request
 from emu_pk.reference.store import MissingSolve, Store
@@ -150,3 +157,94 @@ def test_a_cluster_survives_a_killed_worker(store):
         killer.join()
     assert killed_after[0] < len(requests)
     assert missing(store, requests) == []
+
+
+class Deadly(Request):
+    """Ends whichever process tries to solve it."""
+
+    def __getattribute__(self, name):
+        if name == "runs" and sys._getframe(1).f_code.co_name == "solve":
+            os._exit(1)
+        return super().__getattribute__(name)
+
+
+@pytest.fixture
+def deadly(tmp_path_factory, monkeypatch):
+    """From a module of its own, which workers can import."""
+    folder = tmp_path_factory.mktemp("deadly")
+    header = "import os, sys\nfrom emu_pk.reference.request import Request\n"
+    (folder / "deadly_request.py").write_text(header + inspect.getsource(Deadly))
+    monkeypatch.syspath_prepend(folder)
+    like = quick(0.65)
+    return importlib.import_module("deadly_request").Deadly(like.params, like.modes, like.z)
+
+
+@pytest.mark.parametrize("on_cluster", [False, True], ids=["local", "dask"])
+def test_a_solve_that_kills_its_worker_is_recorded_and_the_rest_go_on(store, deadly, on_cluster):
+    from dask import config, distributed
+
+    others = [quick(h) for h in (0.6, 0.7, 0.8)]
+    with contextlib.ExitStack() as stack:
+        address = None
+        if on_cluster:
+            stack.enter_context(config.set({"distributed.scheduler.allowed-failures": 0}))
+            cluster = distributed.LocalCluster(
+                1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+            )
+            address = stack.enter_context(cluster).scheduler_address
+        failed = generate(store, [others[0], deadly, *others[1:]], workers=1, scheduler=address)
+    assert [request.key for request in failed] == [deadly.key]
+    assert "killed the process" in store.failure(deadly) and missing(store, others) == []
+
+
+def test_workers_end_with_a_killed_parent(store):
+    script = f"""
+import sys; sys.path.insert(0, {str(Path(__file__).parent)!r})
+from test_store import *
+generate(Store({str(store.folder)!r}), [quick(h) for h in np.linspace(0.6, 0.8, 500)], workers=1)
+"""
+    with subprocess.Popen([sys.executable, "-c", script], cwd=Path(__file__).parents[2]) as run:
+        _wait_for_solves(store, 1)
+        workers = psutil.Process(run.pid).children()
+        run.kill()
+    _, left = psutil.wait_procs(workers, timeout=20)
+    alive = [worker for worker in left if worker.status() != psutil.STATUS_ZOMBIE]
+    for worker in alive:
+        worker.kill()
+    assert workers and not alive
+
+
+def test_packing_keeps_every_solve_and_never_rewrites_a_shard(store, solve):
+    requests = [quick(h) for h in np.linspace(0.6, 0.8, 12)]
+    for index, request in enumerate(requests):
+        store.save(request, solve._replace(power=solve.power * (index + 1)))
+    assert store.pack("design", requests[:10]) == 10
+    (first,) = store.folder.glob("*.shard.npz")
+    content = first.read_bytes()
+    assert store.pack("design", requests) == 2 and first.read_bytes() == content
+    assert not list(store.folder.glob("*/*.npz"))
+    reopened = Store(store.folder)
+    assert reopened.cosmologies("design") == [request.params for request in requests]
+    for index, request in enumerate(requests):
+        np.testing.assert_array_equal(reopened.load(request).power, solve.power * (index + 1))
+    assert np.load(first)["header"].item().count(b"l_max_ur") == 1
+
+    first.write_bytes(content[:-200])
+    with pytest.raises(DamagedFile, match=first.name):
+        Store(store.folder).load(requests[0])
+    assert missing(Store(store.folder), requests) == requests[:10]
+
+
+def test_a_users_cache_of_single_solves_opens(store):
+    request = spectrum_requests(HELD_OUT["lcdm"])[0]
+    store.path(request).parent.mkdir()
+    shutil.copy(Path(__file__).parents[1] / "data" / "solve-v1.npz", store.path(request))
+    assert solver.largest_difference(store.load(request), Store(SUITE_SOLVES).load(request)) == 0
+
+
+def test_the_top_redshift_belongs_to_a_request():
+    with pytest.raises(ValueError, match="z = 50 is above"):
+        quick(z=(50.0,))
+    low = quick()
+    power = solver.solve(Request(low.params, low.modes, (0.0, 50.0), z_max=70.0)).field("m")
+    assert 1000 < power[0, 1] / power[1, 1] < 51**2

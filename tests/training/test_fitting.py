@@ -2,13 +2,16 @@ import jax
 import numpy as np
 import pytest
 
-from emu_pk.primordial import reduced_spectrum
-from emu_pk.reference import catalogue
-from emu_pk.reference.held_out import development_requests
+from emu_pk import PkEmulator
+from emu_pk.linear.closed_form import reduced_spectrum
+from emu_pk.linear.weights import load_weights
+from emu_pk.reference.folders import SUITE_SOLVES, TRAINING_SOLVES
 from emu_pk.reference.store import Store
+from emu_pk.reference.training_design import TrainingDesign
 from emu_pk.training import distil as distil_module
-from emu_pk.training.__main__ import main
+from emu_pk.training.__main__ import main, train
 from emu_pk.training.approximate import LN_A, approximate
+from emu_pk.training.budget import budget_requests
 from emu_pk.training.distil import Schedule, distil
 from emu_pk.training.gaussian_process import Points, condition, tune
 from emu_pk.training.progress import Progress
@@ -23,8 +26,8 @@ def _float64():
 
 
 def test_the_approximation_has_nearly_all_of_the_late_growth():
-    request = development_requests()[0]
-    solve, p = Store(catalogue.TRAINING_SOLVES).load(request), request.params
+    request = budget_requests()[0]
+    solve, p = Store(SUITE_SOLVES).load(request), request.params
     model = spline_matrix(LN_A, -np.log1p(solve.z)) @ jax.jit(approximate)(p, np.ones(3), solve.k)
     cold, total = (reduced_spectrum(solve.field(field), solve.k, p) for field in ("cb", "m"))
     left = cold - model[0]
@@ -68,3 +71,15 @@ def test_distilling_fits_and_an_interrupted_run_ends_the_same(tmp_path, monkeypa
 def test_training_without_solves_says_how_to_get_them(tmp_path):
     with pytest.raises(SystemExit, match=r"emu_pk\.reference training"):
         main(["--store", str(tmp_path)])
+
+
+def test_the_whole_pipeline_on_a_tiny_design(tmp_path, cosmo, on_numpy):
+    design = TrainingDesign(*(family.shortened(48) for family in TrainingDesign()))
+    train(Store(TRAINING_SOLVES), design, tmp_path / "w.npz", tmp_path, seed=0, effort=1e-3)
+    rough, k = PkEmulator(tmp_path / "w.npz", "numpy"), np.geomspace(1e-3, 10, 50)
+    np.testing.assert_allclose(rough.pk(k, [0, 3], cosmo), on_numpy.pk(k, [0, 3], cosmo), rtol=0.02)
+    assert rough.r_drag(cosmo) == pytest.approx(on_numpy.r_drag(cosmo), rel=1e-3)
+    provenance = load_weights(tmp_path / "w.npz")[1]["provenance"]
+    median, _ = provenance["error_budget"]["all together"]
+    # The scan looks at walls and vertices, where so little training must do far worse.
+    assert median < 0.5 < provenance["scan"]["wide"]["largest"]

@@ -2,12 +2,12 @@ import jax
 import numpy as np
 import pytest
 
-from emu_pk.domain import MAX_EARLY_FRACTION, dark_energy_today_and_early, in_core
-from emu_pk.parameters import Parameters
-from emu_pk.reference.regions import slowest_expansion
+from emu_pk.cosmology.background import slowest_expansion
+from emu_pk.cosmology.parameters import Parameters
 from emu_pk.reference.training_design import BULK, draw
 from emu_pk.training.coverage import farthest_from
 from emu_pk.training.sampling import draw_cosmologies
+from emu_pk.training.target import DOMAIN
 
 COUNT = 8192
 
@@ -21,13 +21,15 @@ def examples():
 
 
 def _early(p):
-    return dark_energy_today_and_early(p)[1]
+    return DOMAIN.dark_energy_today_and_early(p)[1]
 
 
 WALLS = {
     "most early dark energy": lambda p: _early(p) > 0.58,
     "most negative early dark energy": lambda p: _early(p) < -0.03,
-    "wide's limit on it": lambda p: ~in_core(p) & (abs(_early(p) - MAX_EARLY_FRACTION) < 1e-3),
+    "wide's limit on it": lambda p: (
+        ~DOMAIN.in_core(p) & (abs(_early(p) - DOMAIN.max_early_fraction) < 1e-3)
+    ),
     "slowest expansion": lambda p: slowest_expansion(p) < 0.045,
 }
 

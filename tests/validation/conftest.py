@@ -5,8 +5,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from emu_pk.record import SHIPPED_RECORD, validation_record
-from emu_pk.reference.catalogue import SUITE
+from emu_pk._io.record import SHIPPED_RECORD, validation_record
+from emu_pk.reference.folders import SUITE
 from emu_pk.validation import plugin
 
 
@@ -26,7 +26,7 @@ def run_suite(pytester, monkeypatch):
         path = pytester.path / "record.json"
         path.unlink(missing_ok=True)
         result = pytester.runpytest_inprocess(
-            SUITE / test, "-c", SUITE / "standalone.ini", "--noconftest", "-p", plugin.__name__,
+            plugin.SUITE / test, "-c", SUITE / "standalone.ini", "--noconftest", "-p", plugin.__name__,
             "--import-mode=importlib", "--tb=short", f"--record={path}", *arguments,
             no_reraise_ctrlc=True,
         )  # fmt: skip
@@ -36,3 +36,27 @@ def run_suite(pytester, monkeypatch):
         return result, record
 
     return run
+
+
+@pytest.fixture
+def tiny_suite(pytester, monkeypatch):
+    """In place of the real one: a claim in a subfolder, and a test that makes none."""
+    folder = pytester.path / "suite"
+    (folder / "deeper").mkdir(parents=True)
+    plain = "def test_one():\n    assert 1\ndef test_two():\n    assert 2\n"
+    (folder / "test_plain.py").write_text(plain)
+    (folder / "deeper" / "test_claim.py").write_text(
+        """
+from emu_pk.reference.samples import spectra
+from emu_pk.validation.claims import claim
+
+@claim(title="Tiny", samples={"lcdm": spectra("lcdm")}, fields=["m"],
+       redshifts=[0.0], statistics=["median"])
+def test_total(emulator, solve):
+    "What it means. Limits: why."
+    k = solve.between(1e-3, 10)
+    return abs(emulator.pk(k, solve.z, solve.params) / solve.pk(k) - 1).max()
+"""
+    )
+    monkeypatch.setattr(plugin, "SUITE", folder)
+    return folder

@@ -91,3 +91,25 @@ class Interrupting(Wrapped):
 class Crashing:
     def pk(self, k, z, params):
         os._exit(1)
+
+
+class NoSpectrum:
+    def power(self, k, z, params):
+        return EMU.pk(k, z, params)
+
+
+class Broadcasting(Wrapped):
+    def pk_cb(self, k, z, params):
+        return np.asarray(k) * np.asarray(z)
+
+
+class Declining:
+    def pk(self, k, z, params):
+        raise ValueError("not today")
+
+
+class DecliningCurvature(Wrapped):
+    def error(self, k, z, params):
+        if params[8] != 0:
+            raise ValueError("flat only")
+        return 1.0

@@ -1,14 +1,19 @@
 import copy
+import json
 import sys
+from pathlib import Path
 
+import jsonschema
 import numpy as np
 import pytest
 
-from emu_pk.record import SHIPPED_RECORD, validation_record
-from emu_pk.reference import solver
-from emu_pk.validation import claims, metrics, plugin, recording, scoring
+from emu_pk._io.record import SHIPPED_RECORD, validation_record
+from emu_pk.linear.weights import SHIPPED, load_weights, save_weights
+from emu_pk.reference import samples, solver
+from emu_pk.reference.folders import SUITE
+from emu_pk.validate import main
+from emu_pk.validation import claims, metrics, plugin
 from emu_pk.validation.report import write_html
-from emu_pk.weights import SHIPPED, load_weights, save_weights
 
 CLAIMS = "test_spectrum.py"
 ONE = "total-lcdm-m-z0-median"
@@ -26,13 +31,31 @@ def test_a_partial_run_says_so_and_cannot_replace_the_shipped_record(run_suite):
     assert plugin.SHIPPED_RECORD.read_bytes() == SHIPPED_RECORD.read_bytes()
 
 
-def test_a_complete_run_replaces_it_only_when_asked(run_suite, monkeypatch):
-    only = [claim for claim in claims.declared_claims() if claim.id == ONE]
-    monkeypatch.setattr(recording, "declared_claims", lambda: only)
-    assert run_suite(CLAIMS, "-k", ONE)[1]["complete"]
+def test_a_complete_run_replaces_it_only_when_asked(run_suite, tiny_suite):
+    result, record = run_suite("")
+    assert record["complete"] and outcomes(record) == {ONE: "passed"}
+    assert record["kinds"]["test_total"]["meaning"] == "What it means."
+    result.stdout.fnmatch_lines(["Complete run. Of 1 claims, 1 passed."])
     assert plugin.SHIPPED_RECORD.read_bytes() == SHIPPED_RECORD.read_bytes()
-    _, record = run_suite(CLAIMS, "-k", ONE, "--update-record")
+    _, record = run_suite("", "--update-record")
     assert validation_record(plugin.SHIPPED_RECORD) == record
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [("", "-m", "claims"), ("", "-k", "not test_two"), ("deeper",),
+     ("", "--ignore=suite/test_plain.py"), ("deeper", "suite/test_plain.py::test_one")],
+)  # fmt: skip
+def test_a_run_with_every_claim_but_not_every_test_is_not_complete(
+    run_suite, tiny_suite, arguments
+):
+    _, record = run_suite(*arguments)
+    assert outcomes(record) == {ONE: "passed"} and not record["complete"]
+
+
+def test_a_claim_must_give_the_reason_for_its_limits():
+    with pytest.raises(ValueError, match="reason for its limits"):
+        claims.claim(title="", samples={})(lambda emulator, solve: 0)
 
 
 def test_xdist_writes_the_same_record(run_suite):
@@ -58,26 +81,77 @@ def test_a_missing_class_fails_the_gate(run_suite, monkeypatch):
 
 
 def test_a_short_sample_fails(run_suite, monkeypatch):
-    requests = scoring.design_requests("lcdm")
-    monkeypatch.setattr(scoring, "design_requests", lambda design: requests[:-1])
+    scores = plugin.Scorer.scores
+    monkeypatch.setattr(plugin.Scorer, "scores", lambda *arguments: scores(*arguments)[:-1])
     assert outcomes(run_suite(CLAIMS, "-k", ONE)[1]) == {ONE: "failed"}
 
 
-def test_a_figure_clearly_worse_than_the_record_fails_inside_its_limit(run_suite, monkeypatch):
-    name, better = "total-core-m-z0-median", copy.deepcopy(validation_record())
-    better["claims"][name]["value"] /= 100
-    monkeypatch.setattr(plugin, "validation_record", lambda: better)
-    result, record = run_suite(CLAIMS, "-k", name)
-    assert record["claims"][name]["value"] < record["claims"][name]["limit"]
-    assert outcomes(record) == {name: "failed"}
+@pytest.fixture
+def better_record(monkeypatch):
+    record = copy.deepcopy(validation_record())
+    record["claims"][ONE]["value"] /= 100
+    monkeypatch.setattr(plugin, "validation_record", lambda path: record)
+    return record
+
+
+@pytest.mark.parametrize("option", ["-q", f"--weights={SHIPPED}", "--update-record"])
+def test_a_figure_clearly_worse_than_the_record_fails_inside_its_limit(
+    run_suite, tiny_suite, better_record, option
+):
+    result, record = run_suite("", option)
+    assert record["claims"][ONE]["value"] < record["claims"][ONE]["limit"]
+    assert outcomes(record) == {ONE: "failed"}
     result.stdout.fnmatch_lines(["*clearly worse*"])
+
+
+def test_a_worse_figure_needs_a_reason_which_the_record_keeps(
+    run_suite, tiny_suite, better_record, monkeypatch, tmp_path
+):
+    assert run_suite("", "--update-record", "--accept-worse", "tail-*", "no matter")[0].ret != 0
+    assert run_suite("", "--update-record", "--accept-worse", "total-*", "<b>wider</b>")[0].ret == 0
+    monkeypatch.setattr(plugin, "validation_record", validation_record)
+    _, record = run_suite("", "--update-record")
+    than = better_record["claims"][ONE]["value"]
+    assert record["claims"][ONE]["worse"] == {"than": than, "reason": "<b>wider</b>"}
+    write_html(tmp_path / "report.html", record)
+    assert "&lt;b&gt;wider" in (tmp_path / "report.html").read_text()
+
+
+def test_a_limit_cannot_be_loosened(run_suite, tiny_suite, better_record):
+    better_record["claims"][ONE] |= {"value": 1.0, "limit": 0.004}
+    run_suite("", "--update-record")[0].stdout.fnmatch_lines(["*a limit is never loosened*"])
+
+
+def test_the_weak_corners_are_closed():
+    assert {name: len(sample("held-out")) for name, sample in samples.pinned().items()} == {
+        "pinned": 7, "pinned_dark_energy_era": 4, "pinned_early_dark_energy": 2,
+        "pinned_near_bounce": 1, "pinned_sudden_stall": 2,
+    }  # fmt: skip
+
+
+def test_the_worst_known_case_is_no_better_than_the_designs():
+    recorded = validation_record()["claims"]
+    for entry in (e for e in recorded.values() if e["metric"] == "total" and "backend" not in e):
+        known = recorded.get(f"worst_known-{entry['sample']}-{entry['field']}-max")
+        assert known is None or known["value"] >= entry["value"]
+    assert recorded["worst_known-core-m-max"]["count"] > 700
+
+
+def test_every_kind_of_claim_on_the_emulator_has_a_development_split(run_suite):
+    scored = [k for k in claims.declared_in(SUITE).kinds if not k.of_reference]
+    assert {k.metric for k in scored} == {
+        k.metric for k in scored if all(sample("development") for sample in k.samples.values())
+    }
+    _, record = run_suite("test_derivatives.py", "--development", "-k", "derivative-h-cb-z0-max")
+    assert record["passed"] and record["question"]["split"] == "development"
+    assert record["claims"]["derivative-h-cb-z0-max"]["count"] == 8
 
 
 def test_a_record_of_other_weights_fails(run_suite, monkeypatch):
     other = copy.deepcopy(validation_record())
     other["emulator"]["weights_sha256"] = "0" * 64
-    monkeypatch.setattr(sys.modules["emu_pk.record"], "validation_record", lambda: other)
-    run_suite("test_record.py", "-k", "these_weights")[0].assert_outcomes(failed=1, deselected=4)
+    monkeypatch.setattr(sys.modules["emu_pk._io.record"], "validation_record", lambda: other)
+    run_suite("test_record.py", "-k", "these_weights")[0].assert_outcomes(failed=1, deselected=5)
 
 
 def test_other_weights_are_scored(run_suite, tmp_path):
@@ -96,6 +170,40 @@ def test_what_an_emulator_does_not_claim_is_not_covered(run_suite):
     }  # fmt: skip
     result, record = run_suite(CLAIMS, "-k", " or ".join(expected), "--emulator=faults:Narrow")
     assert outcomes(record) == expected and result.ret == 0 and not record["complete"]
+
+
+def test_a_refusal_by_value_error_is_not_covered(run_suite):
+    expected = {"total-flat-m-z0-max": "passed", "total-core-m-z0-max": "not covered"}
+    result, record = run_suite(
+        CLAIMS, "-k", " or ".join(expected), "--emulator=faults:DecliningCurvature"
+    )
+    assert outcomes(record) == expected and result.ret == 0
+
+
+@pytest.mark.parametrize(
+    ("emulator", "message"),
+    [("NoSpectrum", "has no method pk"), ("Broadcasting", "could not be broadcast"),
+     ("Declining", "answered nothing: it raised ValueError: not today")],
+)  # fmt: skip
+def test_an_emulator_that_is_broken_or_silent_fails(run_suite, emulator, message):
+    result, record = run_suite(
+        CLAIMS, "-k", "total-flat and z0-max", f"--emulator=faults:{emulator}"
+    )
+    assert result.ret != 0 and not (record and record["passed"])
+    assert message in result.stdout.str() + result.stderr.str()
+
+
+def test_help_shows_our_options_alone(capsys):
+    assert main(["--help"]) == 0
+    text = capsys.readouterr().out
+    assert "--emulator" in text and len(text.splitlines()) < 50
+
+
+def test_a_record_of_version_1_opens_whole():
+    path = Path(__file__).parents[1] / "data" / "record-v1.json"
+    record = validation_record(path)
+    assert record == json.loads(path.read_bytes()) and record["claims"][ONE]["value"] > 0
+    jsonschema.validate(record, json.loads(SHIPPED_RECORD.with_suffix(".schema.json").read_bytes()))
 
 
 def test_an_emulator_outside_jax_is_differenced(run_suite):

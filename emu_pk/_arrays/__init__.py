@@ -1,0 +1,35 @@
+"""Arrays, whether NumPy's or JAX's. JAX is imported only where its back end is used."""
+
+import sys
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+if TYPE_CHECKING:
+    import jax
+
+    Array: TypeAlias = NDArray[Any] | jax.Array
+else:
+    Array = np.ndarray
+Real: TypeAlias = float | Array  # one number, or an array of them
+Truth: TypeAlias = bool | np.bool_ | Array
+Range: TypeAlias = tuple[float, float]
+
+# A bound stays inside when it is rounded to float32, or is the end of a float32 `logspace`.
+ROUNDING = 3e-6
+
+
+def is_traced(value: object) -> bool:
+    """Whether it stands for a value inside `jit`, `vmap` or `grad`."""
+    if type(value) is np.ndarray:  # first, since asking JAX takes ten times as long
+        return False
+    jax = sys.modules.get("jax")
+    return jax is not None and isinstance(value, jax.core.Tracer)
+
+
+def within(value: Real, bounds: Range) -> Truth:
+    """Inclusive, and false for NaN."""
+    low, high = bounds
+    return (value >= low - ROUNDING * abs(low)) & (value <= high + ROUNDING * abs(high))

@@ -1,0 +1,65 @@
+"""Uniform cubic B-splines. Coefficient `i` is centred on position `i`."""
+
+import numpy as np
+
+from emu_pk._arrays import Array
+from emu_pk._arrays.namespace import NUMPY, Namespace
+
+# From about this many curves on, one matrix product beats gathering from each.
+_DENSE_FROM = 3
+# For constant positions XLA builds that matrix as it compiles, if given every centre in full.
+_FOLDED_UP_TO = 1024
+
+
+def _first_and_weights(
+    coefficients: Array, position: Array, xp: Namespace
+) -> tuple[Array, tuple[Array, ...]]:
+    """The flat index of the first of the four coefficients that matter, and their weights."""
+    size = coefficients.shape[-1]
+    cell = xp.minimum(xp.maximum(position.astype(np.int32), 1), size - 3)
+    t = position - cell.astype(position.dtype)
+    s, first = 1 - t, cell - 1
+    if coefficients.ndim > 1:
+        first = first + size * xp.arange(len(coefficients), dtype=np.int32)[:, None]
+    t2, s2 = t * t, s * s
+    return first, (s2 * s / 6, 2 / 3 - t2 * (1 - t / 2), 2 / 3 - s2 * (1 - s / 2), t2 * t / 6)
+
+
+def _in_four_gathers(coefficients: Array, position: Array, xp: Namespace) -> Array:
+    first, weights = _first_and_weights(coefficients, position, xp)
+    a, b, c, d = (w * xp.gather(coefficients.ravel(), first + j) for j, w in enumerate(weights))
+    return a + b + c + d
+
+
+def _in_one_gather(coefficients: Array, position: Array, xp: Namespace) -> Array:
+    """Four gathers fuse best, but one makes for a single scatter in reverse mode."""
+    first, weights = _first_and_weights(coefficients, position, xp)
+    taken = xp.gather(coefficients.ravel(), xp.stack([first + j for j in range(len(weights))]))
+    a, b, c, d = (weight * values for weight, values in zip(weights, taken, strict=True))
+    return a + b + c + d
+
+
+def basis(position: Array, size: int, xp: Namespace = NUMPY) -> Array:
+    """The matrix that takes `size` coefficients to the values at `position`."""
+    centres = np.arange(size, dtype=position.dtype)[:, None]
+    if len(position) <= _FOLDED_UP_TO:
+        centres = np.tile(centres, len(position))
+    distance = xp.abs(centres - position[None])
+    outer, inner = xp.maximum(2 - distance, 0), xp.maximum(1 - distance, 0)
+    return (outer * outer * outer - 4 * inner * inner * inner) / 6
+
+
+def evaluate(coefficients: Array, position: Array, xp: Namespace = NUMPY) -> Array:
+    """One curve at every `position`, or each row's curve at its own row of positions.
+
+    They must lie from 1 to the curve's length less 2.
+    """
+    return xp.lookup(_in_four_gathers, _in_one_gather, coefficients, position)
+
+
+def evaluate_rows(coefficients: Array, position: Array, constant: bool, xp: Namespace) -> Array:
+    """Each row's curve at every `position`. Whether those are `constant` affects only speed."""
+    folded = constant and len(position) <= _FOLDED_UP_TO
+    if coefficients.ndim == 2 and 0 < len(coefficients) < _DENSE_FROM and not folded:
+        return xp.stack([evaluate(row, position, xp) for row in coefficients])
+    return xp.product(coefficients, basis(position, coefficients.shape[-1], xp))

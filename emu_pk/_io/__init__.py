@@ -1,0 +1,1 @@
+"""Files: writing them whole, the archive that holds arrays, and the validation record."""

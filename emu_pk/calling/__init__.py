@@ -1,0 +1,1 @@
+"""What every call shares: checks, shapes, compilation and batches."""

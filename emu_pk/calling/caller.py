@@ -1,0 +1,168 @@
+"""Making a call: read its arguments, refuse bad ones, and choose who evaluates it."""
+
+import math
+import os
+import sys
+from collections import defaultdict
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from emu_pk._arrays import Array, is_traced, within
+from emu_pk._arrays.inputs import as_array
+from emu_pk._arrays.namespace import NUMPY, namespace_for, with_jax
+from emu_pk.calling import batch
+from emu_pk.calling.call import (
+    MAX_VALUES,
+    Call,
+    axis_problems,
+    integral_problems,
+    tilt_problems,
+)
+from emu_pk.calling.evaluation import Arguments, evaluate, x_in_h_units
+from emu_pk.cosmology.domain import refuse
+from emu_pk.cosmology.parameters import Parameters
+from emu_pk.cosmology.vectors import Params, as_vector
+from emu_pk.linear.model import Weights
+from emu_pk.linear.primordial import Primordial, RunningSpectrum, sample, sample_problems
+
+if TYPE_CHECKING:
+    from emu_pk.calling.compiled import Programs
+
+BACKENDS = ("jax", "numpy")
+EXACT_SHAPES = 4  # a plain call compiles for this many shapes, and pads any others to round sizes
+
+_forked_after_jax = False
+
+
+def _note_fork() -> None:
+    """JAX's threads do not survive a fork, so a compiled call in the child would wait forever."""
+    global _forked_after_jax
+    _forked_after_jax = "jax" in sys.modules
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)
+
+
+def _padded(values: Array) -> Array:
+    """Flat, and lengthened to a power of two; or by at most an eighth, if it is long."""
+    size = values.size
+    step = 1 << max(size - 1, 7).bit_length() - 4 * (size > 4096)
+    return np.pad(values.ravel(), (0, -size % step), mode="edge") if size else values.ravel()
+
+
+class Caller:
+    def __init__(self, weights: Weights, backend: str) -> None:
+        self.weights, self._backend = weights, backend
+        self._exact_shapes: dict[Call, set[object]] = defaultdict(set)
+
+    @property
+    def backend(self) -> str:
+        """That of calls on concrete values."""
+        return "numpy" if _forked_after_jax else self._backend
+
+    @cached_property
+    def programs(self) -> "Programs":
+        if self._backend == "numpy":
+            raise TypeError("The NumPy back end takes no traced values. Use `PkEmulator()`.")
+        from emu_pk.calling.compiled import Programs
+
+        return Programs(self.weights)
+
+    def __call__(
+        self, call: Call, x: Any, z: Any, params: Params, primordial: Primordial | None = None
+    ) -> Array:
+        x, z = as_array(call.scale.name if call.scale else "x", x), as_array("z", z)
+        vector, shape = as_vector(params), call.shape(x, z)
+        if (size := math.prod(shape)) > MAX_VALUES:
+            raise ValueError(f"That is {size:,} values; one call returns at most {MAX_VALUES:,}.")
+        arguments = Arguments(x, z, vector)
+        if is_traced(x) or is_traced(z) or is_traced(vector) or self.backend == "numpy":
+            return self._checked_first(call, arguments, primordial)
+        if not self._compiles_exactly(call, (x.shape, z.shape)):
+            return self._at_round_sizes(call, arguments, primordial)
+        if primordial is not None:
+            return self._checked_first(call, arguments, primordial)
+        # Dispatch first, so that the checks run while XLA works. No input can make it unsafe.
+        result = self.programs.plain(call, arguments)
+        self._check(call, arguments, has_power_law=True)
+        return result
+
+    def over_rows(self, call: Call, x: Array, z: Array, rows: Array) -> Array:
+        """For concrete values, as a NumPy array by row, `z` and `x`."""
+        domain, fitting = self.weights.domain, batch.fitting_rows(call, x, z, rows)
+        refuse(axis_problems(domain, call, x, z, None) + batch.row_problems(domain, call, rows))
+        if self.backend == "jax":
+            return self.programs.over_rows(call, x, z, rows, fitting)
+        output = np.empty((len(rows), *z.shape, *x.shape))
+        for start in range(0, len(rows), fitting):
+            chunk = Arguments(x, z, rows[start : start + fitting])
+            output[start : start + fitting] = evaluate(self.weights, NUMPY, call, chunk)
+        return output
+
+    def _check(self, call: Call, arguments: Arguments, has_power_law: bool) -> None:
+        """Whichever arguments are not traced."""
+        x, z, vector, _ = arguments
+        domain, problems, h = self.weights.domain, [], None
+        if not is_traced(vector):
+            p = Parameters(*vector.tolist())
+            problems, h = domain.problems(p), float(p.h)
+            if call.grid and has_power_law and not problems:
+                problems = tilt_problems(p)
+        refuse(problems + axis_problems(domain, call, x, z, h))
+
+    def _checked_first(
+        self, call: Call, arguments: Arguments, primordial: Primordial | None
+    ) -> Array:
+        self._check(call, arguments, has_power_law=primordial is None)
+        if primordial is not None:
+            arguments = arguments._replace(primordial=self._sample(call, arguments, primordial))
+        if any(map(is_traced, arguments)):
+            return self.programs.guarded(call, arguments, constant_x=not is_traced(arguments.x))
+        if self.backend == "jax":
+            return self.programs.plain(call, arguments)
+        return evaluate(self.weights, NUMPY, call, arguments)[()]
+
+    def _sample(self, call: Call, arguments: Arguments, primordial: Primordial) -> Array:
+        """The user's function runs here, outside our programs, which so never depend on it."""
+        x, _, vector, _ = arguments
+        p, xp, scaled = (
+            Parameters.of(vector),
+            namespace_for(x, vector),
+            x_in_h_units(call, x, vector),
+        )
+        if call.grid:
+            k = call.grid.probed_k * p.h
+        else:  # a bad traced k must not spoil the derivatives in the function's own parameters
+            bounds = (call.scale and call.scale.bounds) or self.weights.domain.k
+            k = xp.where(within(scaled, bounds), scaled, 1.0) * p.h
+        needs_jax = self.backend == "jax" and type(primordial) is not RunningSpectrum
+        ratio = sample(primordial, with_jax().from_host(k) if needs_jax else k)
+        if not is_traced(ratio):
+            refuse(sample_problems(np.full(k.shape, np.nan) if is_traced(k) else k, ratio))
+            if call.grid and xp is NUMPY:
+                refuse(integral_problems(call.grid, ratio, p, scaled))
+        return ratio
+
+    def _compiles_exactly(self, call: Call, shapes: object) -> bool:
+        known = self._exact_shapes[call]
+        if len(known) < EXACT_SHAPES:
+            known.add(shapes)
+        return shapes in known
+
+    def _at_round_sizes(
+        self, call: Call, arguments: Arguments, primordial: Primordial | None
+    ) -> Array:
+        x, z, vector, _ = arguments
+        self._check(call, arguments, has_power_law=primordial is None)
+        shape = call.shape(x, z)
+        if call.paired:
+            x, z = np.broadcast_arrays(x, z)
+        result = self._checked_first(call, Arguments(_padded(x), _padded(z), vector), primordial)
+        kept = np.s_[: x.size] if call.paired else np.s_[: z.size, : x.size]
+        if is_traced(result):
+            return result[kept].reshape(shape)
+        # Slicing on the device would compile for each shape.
+        return with_jax().from_host(np.asarray(result)[kept].reshape(shape))

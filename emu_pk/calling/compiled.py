@@ -1,0 +1,93 @@
+"""Compiling calls with JAX, and bounding how many programs that leaves in memory."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from emu_pk._arrays import Array
+from emu_pk._arrays.jax_namespace import JAX
+from emu_pk.calling.call import Call
+from emu_pk.calling.evaluation import Arguments, evaluate
+from emu_pk.calling.guarded import evaluate_guarded
+from emu_pk.linear.model import Weights
+
+MAX_PROGRAMS = 64  # each holds about 6 MB, and 150 of the 65,000 memory maps that Linux allows
+_ACCELERATOR_CHUNKS = 64  # how many times as large a batch's chunks are off the CPU
+
+
+def _as_floats(arguments: Any) -> Arguments:
+    return Arguments(*jax.tree.map(partial(jnp.asarray, dtype=float), arguments))
+
+
+def _plain(weights: Weights, call: Call, *arguments: Array) -> Array:
+    return evaluate(weights, JAX, call, _as_floats(arguments))
+
+
+def _guarded(weights: Weights, call: Call, constant_x: bool, *arguments: Array) -> Array:
+    return evaluate_guarded(weights, call, _as_floats(arguments), constant_x)
+
+
+def _over_rows(weights: Weights, call: Call, x: Array, z: Array, rows: Array) -> Array:
+    return jax.vmap(lambda row: evaluate(weights, JAX, call, _as_floats((x, z, row)), True))(rows)
+
+
+def _on_their_mesh(function: Callable[..., Array], arguments: Arguments) -> Array:
+    """With explicit sharding, JAX needs the mesh, and to be told that XLA may place our arrays."""
+    meshes = (jax.typeof(value).sharding.mesh for value in arguments if value is not None)
+    if (mesh := next((mesh for mesh in meshes if mesh.explicit_axes), None)) is None:
+        return function(*arguments)
+    with jax.sharding.use_abstract_mesh(mesh):
+        automatic = jax.sharding.auto_axes(
+            function, axes=mesh.explicit_axes, out_sharding=PartitionSpec()
+        )
+        return automatic(*arguments)
+
+
+class Programs:
+    """One set of weights' compiled calls. The least recently used are let go."""
+
+    def __init__(self, weights: Weights) -> None:
+        # Each shape has a function of its own, since JAX keeps a program as long as its function.
+        @lru_cache(MAX_PROGRAMS)
+        def program(_shapes: object, function: Callable[..., Array], *fixed: Any) -> Any:
+            return jax.jit(partial(function, weights, *fixed))
+
+        self._program = program
+
+    def plain(self, call: Call, arguments: Arguments) -> Array:
+        x, z, _, primordial = arguments
+        return self._program((x.shape, z.shape, primordial is None), _plain, call)(*arguments)
+
+    def guarded(self, call: Call, arguments: Arguments, constant_x: bool) -> Array:
+        x, z, _, primordial = arguments
+        shapes = (x.shape, z.shape, primordial is None)
+        return _on_their_mesh(self._program(shapes, _guarded, call, constant_x), arguments)
+
+    def over_rows(self, call: Call, x: Array, z: Array, rows: Array, fitting: int) -> Array:
+        """On all local devices, in chunks of one size; `fitting` rows suit one CPU."""
+        devices = jax.local_devices()
+        fitting *= 1 if devices[0].platform == "cpu" else _ACCELERATOR_CHUNKS
+        needed = 1 << max(-(-len(rows) // len(devices)) - 1, 0).bit_length()
+        chunk = len(devices) * min(fitting, needed)
+        program = self._program((x.shape, z.shape, chunk), _over_rows, call)
+        mesh = Mesh(devices, "rows")
+        output = np.empty((len(rows), *z.shape, *x.shape), jax.dtypes.canonicalize_dtype(float))
+        starts = range(0, len(rows), chunk)
+
+        def launch(start: int) -> Array:
+            padded = rows.take(np.arange(start, start + chunk), axis=0, mode="clip")
+            sharding = NamedSharding(mesh, PartitionSpec("rows"))
+            with jax.set_mesh(None):  # the user's would clash with ours
+                return program(x, z, jax.device_put(padded.astype(output.dtype), sharding))
+
+        pending = [launch(start) for start in starts[:1]]
+        for start in starts:
+            # The next chunk is computed while this one is copied.
+            pending += [launch(start + chunk)] if start + chunk < len(rows) else []
+            output[start : start + chunk] = np.asarray(pending.pop(0))[: len(rows) - start]
+        return output

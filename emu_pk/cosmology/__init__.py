@@ -1,0 +1,1 @@
+"""Parameters, their names in other codes, the homogeneous universe and the domain."""

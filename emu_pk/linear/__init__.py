@@ -1,0 +1,1 @@
+"""The linear spectrum: features, networks, weights and closed forms."""

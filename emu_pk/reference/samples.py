@@ -1,0 +1,172 @@
+"""The samples of the claims: cosmologies of each split, with the solves that they need."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from itertools import compress
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from emu_pk.cosmology.parameters import DEFAULTS, MASS_FRACTIONS, Parameters
+from emu_pk.reference import differences
+from emu_pk.reference.designs import SPLITS, cosmologies, spectrum_request, spectrum_requests
+from emu_pk.reference.folders import PINNED_FILE, SUITE_SOLVES
+from emu_pk.reference.regions import REGIONS
+from emu_pk.reference.request import Modes, Request
+from emu_pk.reference.store import Store
+
+ZERO_MASS = "sum_mnu_at_0"
+SEARCH = "search"  # the design that holds what `python -m emu_pk.validation.hunt` has solved
+FORECAST_FIDUCIALS = {
+    "held-out": Parameters(0.02237, 0.12, 0.6736, 0.9649, 3.044, 0.06, nu_r1=0.0, nu_r2=0.0),
+    "development": Parameters(0.0228, 0.128, 0.70, 0.9649, 3.044, 0.08, nu_r1=0.0, nu_r2=0.0),
+}
+FORECAST_FREE = ("omega_b", "omega_cdm", "h", "n_s", "ln10A_s", "sum_mnu", "w0", "wa")
+FORECAST_K = np.linspace(0.012, 0.244, 30)
+FORECAST_Z = np.array([0.6, 1.0, 1.4, 1.8])
+
+
+class Point(NamedTuple):
+    params: Parameters
+    requests: Sequence[Request] = ()
+    design: str = ""  # the shard that holds their solves
+
+
+Sample: TypeAlias = Callable[[str], Sequence[Point]]  # of the split: "held-out" or "development"
+
+
+def _shard_name(split: str, design: str) -> str:
+    return design if split == "held-out" else f"{split}-{design}"
+
+
+def one_each(requests: Iterable[Request], design: str = "") -> list[Point]:
+    return [Point(request.params, [request], design) for request in requests]
+
+
+def held_out_only(points: Callable[[], Sequence[Point]]) -> Sample:
+    return lambda split: points() if split == "held-out" else []
+
+
+@cache
+def _spectra(design: str, split: str) -> list[Point]:
+    return one_each(spectrum_requests(SPLITS[split][design]), _shard_name(split, design))
+
+
+def spectra(design: str) -> Sample:
+    """Each is solved from its first mode to 10 h/Mpc, or in the design "tail" to 300."""
+    return partial(_spectra, design)
+
+
+@cache
+def _slopes(name: str, split: str) -> list[Point]:
+    # Those in the mass fractions vanish unless the masses differ.
+    points = cosmologies(SPLITS[split]["derivative"], name in MASS_FRACTIONS)
+    if name == ZERO_MASS:
+        equal = {fraction: DEFAULTS[fraction] for fraction in MASS_FRACTIONS}
+        points, name = tuple(p._replace(sum_mnu=0.0, **equal) for p in points), "sum_mnu"
+
+    def requests(p: Parameters) -> list[Request]:
+        if name == "z":
+            return [differences.redshift_request(p)]
+        return [] if name in differences.EXACT else differences.parameter_requests(p, name)
+
+    return [Point(p, requests(p), _shard_name(split, "derivative")) for p in points]
+
+
+def slopes(name: str) -> Sample:
+    """With the solves for a difference in this parameter, in "z", or at `ZERO_MASS`."""
+    return partial(_slopes, name)
+
+
+def with_full_hierarchy(name: str, index: int) -> Sample:
+    """One cosmology of `slopes(name)`, differenced also at the reference's full precision."""
+
+    def points() -> list[Point]:
+        p, requests, design = _slopes(name, "held-out")[index]
+        return [
+            Point(p, [*requests, *differences.parameter_requests(p, name, "converged")], design)
+        ]
+
+    return held_out_only(points)
+
+
+@cache
+def _precision_pairs() -> list[Point]:
+    subset = [("tail", 0), ("core", 1), ("wide", 0), ("quintessence", 1), ("lcdm", 0)]
+    chosen = [(_spectra(name, "held-out")[index], name == "tail") for name, index in subset]
+    return [
+        Point(p, [spectrum_request(p, tail=tail, level="higher"), *requests], "higher")
+        for (p, requests, _), tail in chosen
+    ]
+
+
+# A few cosmologies, solved one precision level up, and then at the reference's.
+precision_pairs = held_out_only(_precision_pairs)
+
+
+def _dense_request(p: Parameters) -> Request:
+    grid = {"P_k_max_1/Mpc": 0.5, "k_per_decade_for_pk": 12, "k_per_decade_for_bao": 80}
+    modes = [
+        Modes("acoustic", [0.05 * p.h], grid | {"k_bao_width": 5}),
+        # The last of the BAO, at three or more nodes a period.
+        Modes("small", [*np.arange(0.53, 0.85, 0.016), 0.87, 0.92, 1.0, 1.2, 1.6, 2.3, 3.4]),
+        Modes("tail", [k * p.h for k in (10.0, 18.0, 32.0, 56.0, 100.0, 170.0, 300.0)]),
+    ]
+    return Request(p, modes, differences.redshift_request(p).z)
+
+
+@cache
+def dense(split: str) -> list[Point]:
+    """With enough nodes that integrals over the spectrum converge, and redshifts to difference."""
+    requests = map(_dense_request, cosmologies(SPLITS[split]["quantities"]))
+    return one_each(requests, _shard_name(split, "quantities"))
+
+
+def forecast_request(p: Parameters) -> Request:
+    return Request(p, [Modes("acoustic", FORECAST_K * p.h)], FORECAST_Z)
+
+
+def forecast(split: str) -> list[Point]:
+    fiducial = FORECAST_FIDUCIALS[split]
+    moved = [
+        differences.shifted(fiducial, name, offset)
+        for name in FORECAST_FREE
+        if name in differences.DIFFERENCED
+        for offset in differences.parameter_stencil(fiducial, name).offsets
+    ]
+    requests = [forecast_request(p) for p in (fiducial, *moved)]
+    return [Point(fiducial, requests, _shard_name(split, "forecast"))]
+
+
+@cache
+def _pinned() -> dict[str, list[Point]]:
+    return {
+        name: one_each((spectrum_request(Parameters(**find)) for find in finds), "pinned")
+        for name, finds in json.loads(PINNED_FILE.read_bytes()).items()
+    }
+
+
+def pinned() -> dict[str, Sample]:
+    """The weak corners, by name. They are closed: a new find counts in `known` alone."""
+    return {name: held_out_only(partial(_pinned().__getitem__, name)) for name in _pinned()}
+
+
+@cache
+def _untrained(split: str) -> tuple[list[Point], Parameters]:
+    points = [point for design in (*REGIONS, "tail") for point in _spectra(design, split)]
+    if split == "held-out":
+        points += [point for finds in _pinned().values() for point in finds]
+        points += one_each(map(spectrum_request, Store(SUITE_SOLVES).cosmologies(SEARCH)), SEARCH)
+        points += _untrained("development")[0]
+    return points, Parameters.of(np.array([point.params for point in points]))
+
+
+def known(region: str) -> Sample:
+    """Every spectrum of the region that did not train: of any design, split or search."""
+
+    def points(split: str) -> list[Point]:
+        everything, columns = _untrained(split)
+        return list(compress(everything, np.asarray(REGIONS[region].contains(columns))))
+
+    return points
