@@ -5,6 +5,7 @@ theme:
   highlightjs: false
 nav:
   - index.md
+  - glossary.md
   - conventions.md
   - accuracy.md
   - performance.md

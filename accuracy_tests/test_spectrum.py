@@ -43,7 +43,7 @@ def test_total(emulator, solve):
 
 
 @claim(title="The worst known cases", samples={name: samples.known(name) for name in REGIONS},
-       fields=BOTH, statistics=["max"])  # fmt: skip
+       fields=BOTH, statistics=["max"], backends=BOTH_BACKENDS)  # fmt: skip
 def test_worst_known(emulator, solve):
     """The largest total error among all solves in the region that did not train: those of every
     design, and those of a search that climbed towards the error. It is no random sample.
@@ -104,7 +104,7 @@ def test_tail(emulator, solve):
     return departure(emulator, solve, TAIL)
 
 
-@claim(title="Horizon band", **BY_REGION, **EVERYWHERE)
+@claim(title="Horizon band", **BY_REGION, **EVERYWHERE, backends=BOTH_BACKENDS)
 def test_horizon(emulator, solve):
     """The largest departure from the first mode to 1e-3 h/Mpc.
 

@@ -15,6 +15,7 @@ from emu_pk.calling.call import Call, Scale
 from emu_pk.calling.caller import BACKENDS, Caller
 from emu_pk.cosmology import distances
 from emu_pk.cosmology.container import Cosmology
+from emu_pk.cosmology.domain import TRAINING_DOMAIN
 from emu_pk.cosmology.errors import OutsideDomain
 from emu_pk.cosmology.names import unknown_choice
 from emu_pk.cosmology.parameters import FIELDS, Parameters
@@ -79,6 +80,8 @@ class PkEmulator:
     - `primordial`: a function from k in 1/Mpc to the dimensionless curvature spectrum. It
       replaces the power law of `ln10A_s` and `n_s`.
     """
+
+    k_range, z_range = TRAINING_DOMAIN.k, TRAINING_DOMAIN.z  # an instance has its weights' own
 
     def __init__(self, weights: str | PathLike[str] | None = None, backend: str = "jax") -> None:
         """`weights` is a file from `python -m emu_pk.training`; the default is the shipped one.

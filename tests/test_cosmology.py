@@ -9,8 +9,9 @@ from emu_pk.cosmology.parameters import NAMES
 
 
 def test_it_is_immutable_keyword_only_and_in_vector_order(cosmo):
-    with pytest.raises(dataclasses.FrozenInstanceError):
-        cosmo.h = 0.7
+    for name in ("h", "neutrinos", "H0"):
+        with pytest.raises(dataclasses.FrozenInstanceError):
+            setattr(cosmo, name, 0.7)
     with pytest.raises(TypeError):
         Cosmology(0.022, 0.12, 0.7, 0.96, 3.0, 0.06)
     assert tuple(field.name for field in dataclasses.fields(cosmo)) == NAMES

@@ -77,3 +77,16 @@ np.testing.assert_allclose(found, expected, rtol=2e-5)
 print(emu.backend, found[0].dtype)
 """
     assert run_script(script) == "jax float64\n"
+
+
+def test_nor_does_a_worker_that_imports_us_itself(run_script):
+    script = """
+import multiprocessing, jax
+jax.numpy.ones(3).sum().block_until_ready()
+def work():
+    from emu_pk import PkEmulator
+    return PkEmulator().backend
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(work).get(timeout=120), work())
+"""
+    assert run_script(script) == "numpy jax\n"

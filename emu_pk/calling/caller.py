@@ -1,8 +1,6 @@
 """Making a call: read its arguments, refuse bad ones, and choose who evaluates it."""
 
 import math
-import os
-import sys
 from collections import defaultdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,7 +10,7 @@ import numpy as np
 from emu_pk._arrays import Array, is_traced, within
 from emu_pk._arrays.inputs import as_array
 from emu_pk._arrays.namespace import NUMPY, namespace_for, with_jax
-from emu_pk.calling import batch
+from emu_pk.calling import batch, forks
 from emu_pk.calling.call import (
     MAX_VALUES,
     Call,
@@ -33,18 +31,6 @@ if TYPE_CHECKING:
 BACKENDS = ("jax", "numpy")
 EXACT_SHAPES = 4  # a plain call compiles for this many shapes, and pads any others to round sizes
 
-_forked_after_jax = False
-
-
-def _note_fork() -> None:
-    """JAX's threads do not survive a fork, so a compiled call in the child would wait forever."""
-    global _forked_after_jax
-    _forked_after_jax = "jax" in sys.modules
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_note_fork)
-
 
 def _padded(values: Array) -> Array:
     """Flat, and lengthened to a power of two; or by at most an eighth, if it is long."""
@@ -61,7 +47,7 @@ class Caller:
     @property
     def backend(self) -> str:
         """That of calls on concrete values."""
-        return "numpy" if _forked_after_jax else self._backend
+        return "numpy" if forks.jax_is_inherited else self._backend
 
     @cached_property
     def programs(self) -> "Programs":

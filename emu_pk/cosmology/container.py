@@ -1,7 +1,7 @@
 """`Cosmology`: the parameters by name, as an immutable JAX pytree."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import InitVar, make_dataclass
+from dataclasses import FrozenInstanceError, InitVar, make_dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -74,6 +74,9 @@ class Cosmology(_Fields):
         p, ordering = read_names(values)
         # Integers become floats, since JAX will not differentiate with respect to `w0=-1`.
         self.__setstate__((ordering, [float(v) if isinstance(v, int) else v for v in p]))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(f"cannot assign to {name!r}: use `replace`.")
 
     def __getstate__(self) -> tuple[str | None, Iterable[Any]]:
         return self.neutrinos, tuple(vars(self).values())

@@ -20,7 +20,10 @@ _LN_NORMALISATION = math.log(2 * math.pi**2 * 1e-10 * 0.16 * c.HUBBLE_DISTANCE**
 
 
 def curvature_factor(k: Array, omega_k: Real, xp: Namespace = NUMPY) -> Array:
-    """1 - 3K/k^2, levelling off smoothly below the first mode of a closed universe."""
+    """1 - 3K/k^2, levelling off smoothly below the first mode of a closed universe.
+
+    There it has no meaning, and the 16 was chosen only to keep it positive.
+    """
     ratio = omega_k * (-3 / c.HUBBLE_DISTANCE**2 / k**2)
     excess = xp.maximum(ratio - _FIRST_CLOSED_MODE, 0)
     return 1 - ratio + excess - excess / xp.sqrt(1 + 16 * excess**2)

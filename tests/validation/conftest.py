@@ -26,8 +26,8 @@ def run_suite(pytester, monkeypatch):
         path = pytester.path / "record.json"
         path.unlink(missing_ok=True)
         result = pytester.runpytest_inprocess(
-            plugin.SUITE / test, "-c", SUITE / "standalone.ini", "--noconftest", "-p", plugin.__name__,
-            "--import-mode=importlib", "--tb=short", f"--record={path}", *arguments,
+            plugin.SUITE / test, "-c", SUITE / "standalone.ini", "--noconftest",
+            "-p", plugin.__name__, f"--record={path}", *arguments,
             no_reraise_ctrlc=True,
         )  # fmt: skip
         record = validation_record(path) if path.exists() else None

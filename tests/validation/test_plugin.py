@@ -7,6 +7,7 @@ import jsonschema
 import numpy as np
 import pytest
 
+from emu_pk import emulator
 from emu_pk._io.record import SHIPPED_RECORD, validation_record
 from emu_pk.linear.weights import SHIPPED, load_weights, save_weights
 from emu_pk.reference import samples, solver
@@ -60,6 +61,7 @@ def test_a_claim_must_give_the_reason_for_its_limits():
 
 def test_xdist_writes_the_same_record(run_suite):
     arguments = (CLAIMS, "-m", "total and lcdm")
+    emulator._shipped.cache_clear()  # one that has seen many shapes pads, and so rounds otherwise
     assert run_suite(*arguments, "-n", "2")[1] == run_suite(*arguments)[1]
 
 
@@ -131,8 +133,9 @@ def test_the_weak_corners_are_closed():
 
 def test_the_worst_known_case_is_no_better_than_the_designs():
     recorded = validation_record()["claims"]
-    for entry in (e for e in recorded.values() if e["metric"] == "total" and "backend" not in e):
-        known = recorded.get(f"worst_known-{entry['sample']}-{entry['field']}-max")
+    for entry in (e for e in recorded.values() if e["metric"] == "total"):
+        metric = "worst_known_numpy" if "backend" in entry else "worst_known"
+        known = recorded.get(f"{metric}-{entry['sample']}-{entry['field']}-max")
         assert known is None or known["value"] >= entry["value"]
     assert recorded["worst_known-core-m-max"]["count"] > 700
 
@@ -181,14 +184,12 @@ def test_a_refusal_by_value_error_is_not_covered(run_suite):
 
 
 @pytest.mark.parametrize(
-    ("emulator", "message"),
+    ("fault", "message"),
     [("NoSpectrum", "has no method pk"), ("Broadcasting", "could not be broadcast"),
      ("Declining", "answered nothing: it raised ValueError: not today")],
 )  # fmt: skip
-def test_an_emulator_that_is_broken_or_silent_fails(run_suite, emulator, message):
-    result, record = run_suite(
-        CLAIMS, "-k", "total-flat and z0-max", f"--emulator=faults:{emulator}"
-    )
+def test_an_emulator_that_is_broken_or_silent_fails(run_suite, fault, message):
+    result, record = run_suite(CLAIMS, "-k", "total-flat and z0-max", f"--emulator=faults:{fault}")
     assert result.ret != 0 and not (record and record["passed"])
     assert message in result.stdout.str() + result.stderr.str()
 
