@@ -215,10 +215,11 @@ def test_an_emulator_outside_jax_is_differenced(run_suite):
     assert outcomes(record) == dict.fromkeys(names, "passed")
 
 
-def test_a_users_band(run_suite):
-    _, record = run_suite(CLAIMS, "--k-range", "0.02", "0.2", "-k", "lcdm")
+@pytest.mark.parametrize(("low", "high", "sample"), [(0.02, 0.2, "lcdm"), (5, 50, "core")])
+def test_a_users_band(run_suite, low, high, sample):
+    _, record = run_suite(CLAIMS, "--k-range", str(low), str(high), "-k", sample)
     assert set(outcomes(record).values()) == {"passed"}
-    assert all(0.02 <= claim["worst"]["k"] <= 0.2 for claim in record["claims"].values())
+    assert all(low <= claim["worst"]["k"] <= high for claim in record["claims"].values())
 
 
 def test_a_users_table_is_solved_once_and_its_name_stays_text(run_suite, pytester):
