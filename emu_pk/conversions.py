@@ -43,7 +43,12 @@ def _ln_amplitude(amplitude: Real) -> Real:
 def build_cosmology(values: dict[str, Any], emulator: PkEmulator | None = None) -> Cosmology:
     """`make_cosmology`, with the emulator whose `sigma8` is meant."""
     _check_names(values)
-    values = {n: v if n == "neutrinos" else _plain(as_array(n, v)) for n, v in values.items()}
+    values = {
+        name: value
+        if name == "neutrinos" or type(value) is float
+        else _plain(as_array(name, value))
+        for name, value in values.items()
+    }
     if "H0" in values:
         values["h"] = values.pop("H0") / 100
     for name in ("b", "cdm"):

@@ -46,6 +46,8 @@ def _holds_tracer(value: object) -> bool:
 
 def as_array(name: str, value: Any) -> Array:
     """A NumPy array, unless some of it is traced."""
+    if type(value) is float:
+        return np.array(value)
     if type(value) in _BARE or not _holds_tracer(value):
         return real_array(name, value)
     if is_traced(value):

@@ -31,9 +31,12 @@ def _with_defaults(vectors: Array) -> Array:
 
 def as_vector(params: Params) -> Array:
     """One cosmology, as a NumPy array unless some of it is traced."""
+    # The two usual forms come first, since reading them in full costs a tenth of a plain call.
+    if type(params) is np.ndarray and params.shape == (len(NAMES),) and params.dtype == float:
+        return params
     values = named_parameters(params) or params
     if type(values) is Parameters and {float}.issuperset(map(type, values)):
-        return np.array([*values])  # the usual case, in a third of the time
+        return np.array([*values])
     try:
         vector = as_array("params", values)
     except (TypeError, ValueError):
