@@ -69,7 +69,7 @@ def test_new_functions_and_new_shapes_do_not_each_compile(emu, compilations):
         scaled = emu.pk(k, 0, C, primordial=lambda k: count * power_law(k))
         return np.array(scaled) / count, emu.pk(k, 0, C)
 
-    for count in range(66, 72):
+    for count in range(66, 72):  # enough to use up the shapes that compile exactly
         call(count)
     assert compilations
     compilations.clear()

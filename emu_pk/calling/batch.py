@@ -4,13 +4,13 @@ import numpy as np
 
 from emu_pk._arrays import Array, within
 from emu_pk.calling.call import Call, tilt_problems
+from emu_pk.calling.evaluation import WORK_PER_REDSHIFT
 from emu_pk.cosmology.domain import Domain
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.derived.grids import CONVERGENT_TILTS
 
 MAX_BATCH_VALUES = 10**10
 _VALUES_PER_CHUNK = 2**20  # its working set stays near the cache
-_HIDDEN_VALUES = 400  # per redshift, inside the networks
 _LISTED_ROWS = 5
 
 
@@ -34,4 +34,4 @@ def fitting_rows(call: Call, x: Array, z: Array, rows: Array) -> int:
             f"That is {size:,} values; one batch returns at most {MAX_BATCH_VALUES:,}."
         )
     wavenumbers = call.grid.nodes if call.grid else x.size
-    return max(_VALUES_PER_CHUNK // (max(z.size, 1) * (wavenumbers + _HIDDEN_VALUES)), 1)
+    return max(_VALUES_PER_CHUNK // (max(z.size, 1) * (wavenumbers + WORK_PER_REDSHIFT)), 1)

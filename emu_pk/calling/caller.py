@@ -32,11 +32,15 @@ BACKENDS = ("jax", "numpy")
 EXACT_SHAPES = 4  # a plain call compiles for this many shapes, and pads any others to round sizes
 
 
+def _round_size(size: int) -> int:
+    """The next power of two; or at most an eighth more, if it is large."""
+    step = 1 << (max(size - 1, 0).bit_length() - (4 if size > 4096 else 0))
+    return size + -size % step
+
+
 def _padded(values: Array) -> Array:
-    """Flat, and lengthened to a power of two; or by at most an eighth, if it is long."""
-    size = values.size
-    step = 1 << max(size - 1, 7).bit_length() - 4 * (size > 4096)
-    return np.pad(values.ravel(), (0, -size % step), mode="edge") if size else values.ravel()
+    widths = [(0, _round_size(size) - size) for size in values.shape]
+    return np.pad(values, widths, mode="edge") if values.ndim else values
 
 
 class Caller:
@@ -114,11 +118,8 @@ class Caller:
     def _sample(self, call: Call, arguments: Arguments, primordial: Primordial) -> Array:
         """The user's function runs here, outside our programs, which so never depend on it."""
         x, _, vector, _ = arguments
-        p, xp, scaled = (
-            Parameters.of(vector),
-            namespace_for(x, vector),
-            x_in_h_units(call, x, vector),
-        )
+        p, xp = Parameters.of(vector), namespace_for(x, vector)
+        scaled = x_in_h_units(call, x, vector)
         if call.grid:
             k = call.grid.probed_k * p.h
         else:  # a bad traced k must not spoil the derivatives in the function's own parameters
@@ -143,11 +144,12 @@ class Caller:
     ) -> Array:
         x, z, vector, _ = arguments
         self._check(call, arguments, has_power_law=primordial is None)
-        shape = call.shape(x, z)
-        if call.paired:
-            x, z = np.broadcast_arrays(x, z)
+        if not math.prod(shape := call.shape(x, z)):
+            return with_jax().from_host(np.empty(shape))
+        if not call.paired:
+            x, z = x.ravel(), z.ravel()
+        kept = tuple(map(slice, call.shape(x, z)))
         result = self._checked_first(call, Arguments(_padded(x), _padded(z), vector), primordial)
-        kept = np.s_[: x.size] if call.paired else np.s_[: z.size, : x.size]
         if is_traced(result):
             return result[kept].reshape(shape)
         # Slicing on the device would compile for each shape.

@@ -15,7 +15,7 @@ from emu_pk.linear.primordial import FLAT_SPECTRUM
 from emu_pk.linear.spectrum import Spectrum
 
 # The intermediate values that the spectrum needs: in a spline's basis, and inside the networks.
-_WORK_PER_WAVENUMBER, _WORK_PER_REDSHIFT = 48, 400
+_WORK_PER_WAVENUMBER, WORK_PER_REDSHIFT = 48, 400
 
 
 class Arguments(NamedTuple):
@@ -54,7 +54,7 @@ def evaluate(
     function = partial(
         chunks.in_chunks,
         partial(call.function, spectrum, **({"grid": call.grid} if call.grid else {})),
-        costs=(work + _WORK_PER_WAVENUMBER, work + _WORK_PER_REDSHIFT),
+        costs=(work + _WORK_PER_WAVENUMBER, work + WORK_PER_REDSHIFT),
         xp=xp,
     )
     x = x_in_h_units(call, x, vector)

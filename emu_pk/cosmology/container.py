@@ -10,7 +10,7 @@ from emu_pk._arrays import Array, Real, is_traced
 from emu_pk._arrays.inputs import as_array, require_bare
 from emu_pk._arrays.namespace import namespace_for
 from emu_pk._arrays.pytrees import keyed_attributes, pytree
-from emu_pk.cosmology.names import unknown_choice, unknown_name
+from emu_pk.cosmology.names import meanings, unknown_choice, unknown_name
 from emu_pk.cosmology.neutrinos import FIXED_FRACTIONS, ORDERINGS, mass_fractions
 from emu_pk.cosmology.parameters import DEFAULTS, MASS_FRACTIONS, NAMES, Parameters
 
@@ -21,7 +21,9 @@ def _named(values: Mapping[Any, Real]) -> Parameters:
     except TypeError:
         problems = [unknown_name(name, NAMES) for name in values if name not in NAMES]
         problems += [f"{name} is missing." for name in NAMES if name not in {*values, *DEFAULTS}]
-        raise TypeError(f"{' '.join(problems)} The names are {', '.join(NAMES)}.") from None
+        if not all(meanings(str(name)) for name in values):
+            problems.append(f"The names are {', '.join(NAMES)}.")
+        raise TypeError(" ".join(problems)) from None
 
 
 def _in_ordering(p: Parameters, ordering: str) -> Parameters:

@@ -41,9 +41,8 @@ def _outside(name: str, value: Real, bounds: Range) -> str:
 def _outside_with_hint(name: str, value: Real, bounds: Range, h: Real = 1.0) -> str:
     suspect, hint = TABLE[name].slip or ((math.nan, math.nan), "")
     fraction = value / (h * h) if h * h else math.nan
-    return f"{_outside(name, value, bounds)}." + f" {hint.format(fraction=fraction)}" * bool(
-        within(value, suspect)
-    )
+    hints = [hint.format(fraction=fraction)] if within(value, suspect) else []
+    return " ".join([f"{_outside(name, value, bounds)}.", *hints])
 
 
 def _is_no_plain_amplitude(ln10A_s: Real) -> Verdict:

@@ -55,7 +55,7 @@ def _padded(values: Array) -> Array:
 
 class Subject:
     """Another emulator may narrow its domain with `contains(params)`, `k_range` and `z_range`,
-    or by raising `ValueError` or `NotImplementedError`. Ours gets no such excuse.
+    or by raising `ValueError` or `NotImplementedError` itself. Ours gets no such excuse.
     """
 
     def __init__(
@@ -66,12 +66,9 @@ class Subject:
         self.name = factory or "emu_pk"
         if not callable(getattr(self.emulator, "pk", None)):
             raise ValueError(f"{self.name}() has no method pk(k, z, params), so nothing to score.")
-        arguments = [repr(str(weights))] * bool(weights) + [f"backend={backend!r}"] * (
-            backend != "jax"
-        )
-        self._source = (
-            f"{factory.replace(':', '.')}()" if factory else f"PkEmulator({', '.join(arguments)})"
-        )
+        self._source = f"PkEmulator({weights and str(weights)!r}, {backend!r})"
+        if factory:
+            self._source = f"{factory.replace(':', '.')}()"
         self.contains, self.rows = cache(self._contains), cache(self._rows)
         self._jacobian_at = cache(self._evaluate_jacobian)
         self._jacobians: dict[tuple[str, bytes], Callable[..., Array] | None] = {}
@@ -131,17 +128,13 @@ class Subject:
     def _rows(self, field: str, k: bytes, p: Parameters) -> dict[float, Array]:
         """At every scored redshift that it covers: one call costs little more than one row."""
         covered = getattr(self.emulator, "z_range", _EVERYWHERE)
-        z = [value for value in REDSHIFTS if within(value, covered)]
-        return (
-            dict(zip(z, self.power(field, np.frombuffer(k), np.array(z), p), strict=True))
-            if z
-            else {}
-        )
+        if not (z := [value for value in REDSHIFTS if within(value, covered)]):
+            return {}
+        return dict(zip(z, self.power(field, np.frombuffer(k), np.array(z), p), strict=True))
 
     def _evaluate_jacobian(self, field: str, k: bytes, z: float, p: Parameters) -> Array | None:
-        self.power(
-            field, wavenumbers := np.frombuffer(k), np.array([z]), p
-        )  # refusals show only so
+        wavenumbers = np.frombuffer(k)
+        self.power(field, wavenumbers, np.array([z]), p)  # refusals show only with concrete values
         jacobian = self._jacobian(field, wavenumbers, z, p)
         return jacobian and np.asarray(jacobian(np.array([*p, z])), dtype=float)
 
@@ -201,8 +194,7 @@ class View(NamedTuple):
             *axes, p = arguments
             if len(axes) < 2:
                 return self.subject.call(name, p, *axes, **options)
-            return self.subject.call(name, p, _padded(axes[0]), axes[1], **options)[
-                ..., : len(axes[0])
-            ]
+            scales, z = axes
+            return self.subject.call(name, p, _padded(scales), z, **options)[..., : len(scales)]
 
         return method
