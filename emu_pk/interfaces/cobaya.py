@@ -11,6 +11,7 @@ from cobaya.theories.cosmo import BoltzmannBase
 from cobaya.tools import Pool1D
 
 from emu_pk._arrays import Array, Range
+from emu_pk.calling.call import tilt_problems
 from emu_pk.conversions import build_cosmology
 from emu_pk.cosmology.constants import SPEED_OF_LIGHT
 from emu_pk.cosmology.distances import BACKGROUND_Z_RANGE
@@ -105,6 +106,7 @@ class EmuPk(BoltzmannBase):
             problem = unknown_choice(self.outside_domain, _OUTSIDE_DOMAIN, "outside_domain")
             raise LoggedError(self.log, "%s", problem)
         self._emulator = PkEmulator(self.weights, self.backend)
+        self._on_numpy = PkEmulator(self.weights, "numpy")
         self._products: dict[Any, Product] = {}
         self._points = self._rejections = 0
 
@@ -210,15 +212,15 @@ class EmuPk(BoltzmannBase):
         ours = {*self.input_params, *(s for p in self.input_params for s in sources.get(p, ()))}
         return [name for name in model.parameterization.sampled_params() if name in ours]
 
-    def _evaluate(self, vector: Array) -> list[Any]:
-        return [product(self._emulator, vector) for product in self._products.values()]
+    def _evaluate(self, emulator: PkEmulator, vector: Array) -> list[Any]:
+        return [product(emulator, vector) for product in self._products.values()]
 
     @cached_property
     def _compiled(self) -> Callable[[Array], list[Any]]:
         """In float64: a spline through close redshifts would magnify float32's rounding."""
         import jax
 
-        return jax.enable_x64(True)(jax.jit(lambda vector: self._evaluate(vector)))
+        return jax.enable_x64(True)(jax.jit(partial(self._evaluate, self._emulator)))
 
     def _reject(self, reason: object) -> None:
         self._rejections += 1
@@ -238,8 +240,11 @@ class EmuPk(BoltzmannBase):
         try:
             p = as_floats(build_cosmology(self._in_our_names(values), self._emulator))
             refuse(self._emulator.domain.problems(p))
-            compute = self._compiled if self._emulator.backend == "jax" else self._evaluate
-            results = compute(np.array(p))
+            # Compiled, an integral that diverges would give NaN rather than a rejection.
+            if self._emulator.backend == "jax" and not tilt_problems(p):
+                results = self._compiled(np.array(p))
+            else:
+                results = self._evaluate(self._on_numpy, np.array(p))
         except OutsideDomain as error:
             if self.stop_at_error:
                 raise

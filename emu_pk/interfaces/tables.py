@@ -20,6 +20,7 @@ from emu_pk.cosmology.parameters import NAMES, Parameters
 from emu_pk.interfaces.headings import Layout, choose_columns, count_parameters
 
 MAX_ROWS = 2_000_000
+MAX_TITLE_LINES = 10_000
 _SEPARATORS = ("\t", ";", ",", None)  # none is white space
 _NAMES_IN_A_HEADER, _NAMES_IN_A_WHOLE_HEADER = 4, 6
 _SPREADSHEET_ERROR = re.compile(r"#(N/[A-Z]|[^\W\d]+(/0)?[!?])")  # as #N/A and #REF!
@@ -105,8 +106,11 @@ class _Block:
         """Unless it is a whole row, and its # belongs to a label."""
         if not line.lstrip().startswith("#") or _SPREADSHEET_ERROR.fullmatch(cells[0]):
             return False
-        if cells[0] == "#" or count_parameters(self.cells[:1]) or len(cells) < self.width:
+        if cells[0] == "#" or count_parameters(self.cells[:1]):
             return True
+        numbers = sum(not math.isnan(_number(cell, self.separator)) for cell in cells)
+        if _NUMBERED.fullmatch(cells[0]) and numbers >= _NAMES_IN_A_HEADER:
+            return False  # so that a bad cell in it is reported
         try:
             self.parse(cells)
         except ValueError:
@@ -183,6 +187,8 @@ def _blocks(
     block: _Block | None = None
     count = 0
     for number, line in enumerate(lines, start=1):
+        if block is None and number > MAX_TITLE_LINES:
+            break
         try:
             cells = _split(line, block.separator) if block else []
             # A header holds hardly a number; looking at the middle spares most rows the search.

@@ -203,3 +203,8 @@ def test_on_request_points_outside_are_rejected_and_counted(caplog):
     assert kept == [True, False, False, True, False]
     assert "Rejected 1 of 2 points" in caplog.text and "sum_mnu = 1 is outside" in caplog.text
     assert "Rejected 3 of 5 points" in caplog.text
+
+
+def test_a_tilt_at_which_sigma8_diverges_is_rejected():
+    model = model_of({THEORY: None}, {"sigma8": None}, FIXED | {"n_s": uniform(0, 5)})
+    assert np.isfinite(model.logpost([1.0])) and model.logpost([4.9]) == -np.inf

@@ -144,6 +144,8 @@ def test_letter_case_tells_a_fraction_from_a_physical_density(table):
             "line 3: its #",
         ),
         (f"{HEADER},ns\n", "both give n_s"),
+        (f"run,{HEADER}\n#1,0.022,0.12,n/a,0.96,3,0\n", r"line 2: column 4 \(h\)"),
+        pytest.param("1 2 3\n" * 10_000 + CLEAN, "no line names the columns", id="late header"),
         (HEADER, "no cosmology"),
         ("1 2 3\n", "no line names the columns"),
     ],
