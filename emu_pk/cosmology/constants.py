@@ -1,7 +1,7 @@
 """The physics that is held fixed, and the constants that follow from it."""
 
 CLASSY_VERSION = "3.4.5.0"
-# These are CLASS's defaults, but for `Z_REIO`, which is Planck 2018's best fit.
+# These five are CLASS's defaults.
 T_CMB = 2.7255  # K
 N_EFF = 3.044
 T_NCDM = 0.71611  # in units of T_CMB

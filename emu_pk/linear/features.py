@@ -1,7 +1,7 @@
 """The networks' inputs: the physical quantities on which the spectrum depends most simply.
 
 Stored weights name the version that they were trained on, so a released version never changes.
-The epochs, mass scales and centring constants here were chosen by hand, to span the domain.
+The epochs, mass scales and centring constants here were chosen by trial, to span the domain.
 """
 
 import math
@@ -59,7 +59,7 @@ class Inputs(NamedTuple):
 def counted_as_matter(mass: Real, xp: Namespace) -> Array:
     """CLASS counts a state as matter if it has any mass at all. This rounds off that step.
 
-    Its two scales were chosen by hand, so that a state counts in full from 2 meV on.
+    Its two scales were chosen by trial, so that a state counts in full from 2 meV on.
     """
     return 1 - xp.exp(-mass * (1 / 0.002 + mass / 0.0007**2))
 
@@ -68,7 +68,7 @@ class _Straightened(Parameters):
     """Masses under 2 meV are raised a little, so that P_m leaves zero mass nearly in a line.
 
     The networks follow CLASS, where it starts almost flat and then bends. The constants were tuned
-    by hand, to bring the slope at zero near CLASS's mean slope over a few meV. They were revised
+    by trial, to bring the slope at zero near CLASS's mean slope over a few meV. They were revised
     once after the held-out `sum_mnu_at_0` had been seen, so that figure is no blind test.
     """
 

@@ -28,7 +28,7 @@ class Weights(NamedTuple):
 
 
 def falloff(u: Array) -> Array:
-    """One over a crude transfer function, chosen by hand to keep the shape small for float32."""
+    """One over a crude transfer function, chosen by trial to keep the shape small for float32."""
     return 1 + u * u / 9
 
 

@@ -8,7 +8,7 @@ from emu_pk.cosmology.parameters import Parameters
 from emu_pk.linear import model
 
 CONTINUED_K_RANGE = (1e-8, 1e5)  # h/Mpc
-# Times omega_m, in 1/Mpc: where the transfer function's logarithm is 0. Set by hand: 0.4 k_eq.
+# Times omega_m, in 1/Mpc: where the transfer function's logarithm is 0. Set by trial: 0.4 k_eq.
 _LOG_GROWTH_SCALE = 0.03
 
 

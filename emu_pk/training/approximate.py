@@ -10,7 +10,7 @@ Two linear systems run from deep in the radiation era on the exact background:
 Derivatives are with respect to ln a. Everything here needs float64.
 
 No constant here need be exact, since the Gaussian processes fit whatever is left. Those that cite
-no source were tuned by hand against the training solves.
+no source are empirical, and were set by trial.
 """
 
 from collections.abc import Callable

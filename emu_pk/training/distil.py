@@ -19,7 +19,7 @@ from emu_pk.training.soap import Soap
 
 _STEPS_PER_REFRESH = 50
 _STEPS_PER_CHECKPOINT = 10_000
-_LOSS_POWER = 1.2  # chosen by hand, between the mean error (1) and the mean square (2)
+_LOSS_POWER = 1.2  # chosen by trial, between the mean error (1) and the mean square (2)
 
 
 class Schedule(NamedTuple):

@@ -24,7 +24,7 @@ _LN_U = np.linspace(np.log(1e-3), np.log(2e5), 77)
 # A spline's coefficients are fitted to twice as many points.
 _SHAPE_POSITIONS = np.linspace(1, AXES.shape_nodes - 2, 2 * AXES.shape_nodes - 5)
 _GROWTH_POSITIONS = np.linspace(1, AXES.growth_nodes - 2, 2 * AXES.growth_nodes - 5)
-_ROUNDING_MASS = 6e-4  # eV: chosen by hand, as was the 0.8 that goes with it
+_ROUNDING_MASS = 6e-4  # eV: chosen by trial, as was the 0.8 that goes with it
 _DIFFERENCE_STEP = 6.4e-3  # long enough that the teacher's round-off does not show
 
 

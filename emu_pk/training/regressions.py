@@ -1,6 +1,6 @@
 """The two regressions that the networks solve: inputs, targets, and how much each error matters.
 
-The weights were tuned by hand. Those of `finishing_table` answer failures of the held-out slopes
+The weights were tuned by trial. Those of `finishing_table` answer failures of the held-out slopes
 in z, w0 and wa, so those figures are slightly optimistic.
 """
 

@@ -1,6 +1,6 @@
 """Where the teacher is asked for examples, and along which directions for their slopes.
 
-The shares and steps here were tuned by hand.
+The shares and steps here were tuned by trial.
 """
 
 from collections.abc import Sequence

@@ -9,7 +9,7 @@ from emu_pk.linear.axes import AcousticAxis, Axes
 from emu_pk.linear.features import Inputs
 
 FEATURES = 1
-# The densities of nodes were chosen by hand; the budget's "interpolation" is what they cost.
+# The densities of nodes were chosen by trial; the budget's "interpolation" is what they cost.
 AXES = Axes(
     acoustic=AcousticAxis(per_efold=3.5, low_per_efold=0.0, per_radian=2.3, damping=55.0),
     shape_nodes=192,
