@@ -238,7 +238,7 @@ class EmuPk(BoltzmannBase):
     def calculate(self, state: dict[str, Any], want_derived: bool = True, **values: float) -> bool:
         self._points += 1
         try:
-            p = as_floats(build_cosmology(self._in_our_names(values), self._emulator))
+            p = as_floats(build_cosmology(self._in_our_names(values), self._on_numpy))
             refuse(self._emulator.domain.problems(p))
             # Compiled, an integral that diverges would give NaN rather than a rejection.
             if self._emulator.backend == "jax" and not tilt_problems(p):

@@ -57,6 +57,6 @@ def scan(teacher: Teacher, weights: Weights, count: int) -> dict[str, dict[str, 
             found[name] = {
                 "count": len(inside),
                 "largest": float(f"{errors[worst]:.2g}"),
-                "at": Parameters(*np.round(rows[worst], 6).tolist())._asdict(),
+                "at": Parameters(*rows[worst].tolist())._asdict(),
             }
     return found
