@@ -230,7 +230,7 @@ class PkEmulator:
         if rows.ndim == 1:
             found = self.sigma8(0.0, rows, field=field)
         elif is_traced(rows):
-            found = with_jax().over_rows(lambda row: self.sigma8(0.0, row, field=field), flat)
+            found = with_jax().vmap(lambda row: self.sigma8(0.0, row, field=field))(flat)
         else:
             call = _with_options(_in_spheres(integrals.sigma), field, True, False, True)
             found = self._caller.over_rows(call, np.array(8.0), np.array(0.0), flat)

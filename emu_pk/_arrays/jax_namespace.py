@@ -12,6 +12,7 @@ from emu_pk._arrays.namespace import Lookup, Namespace, Result
 
 class JaxNamespace(Namespace):
     chunk_values = 2**23
+    vmap = staticmethod(jax.vmap)
 
     @staticmethod
     def from_host(values: Array) -> Array:
@@ -50,9 +51,6 @@ class JaxNamespace(Namespace):
     def in_turn(self, function: Callable[..., Array], *arguments: Array) -> Array:
         # Without the checkpoint, reverse mode would keep every slice's intermediates.
         return jax.lax.map(jax.checkpoint(lambda slices: function(*slices)), arguments)
-
-    def over_rows(self, function: Callable[[Array], Array], rows: Array) -> Array:
-        return jax.vmap(function)(rows)
 
 
 JAX = JaxNamespace(jnp)

@@ -71,10 +71,6 @@ class Namespace:
         """`function` of each slice along the first axis, one at a time, stacked."""
         return np.stack([function(*slices) for slices in zip(*arguments, strict=True)])
 
-    def over_rows(self, function: Callable[[Array], Array], rows: Array) -> Array:
-        """`function` of each parameter vector. NumPy broadcasts, where JAX has `vmap`."""
-        return function(rows)
-
     def nan_unless(self, ok: Truth, value: Real) -> Array:
         """By adding, since `where` would turn the derivatives of a bad value into zeros."""
         return value + self.where(ok, 0.0, math.nan)
