@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from emu_pk._arrays import Real, is_traced
-from emu_pk._arrays.inputs import as_array
+from emu_pk._arrays.inputs import as_array, unwrapped
 from emu_pk._arrays.namespace import namespace_for
 from emu_pk.cosmology.background import Background
 from emu_pk.cosmology.container import Cosmology
@@ -28,16 +28,12 @@ def _check_names(values: dict[str, Any]) -> None:
             raise TypeError(f"Give exactly one of {', '.join(options)}, {found}.")
 
 
-def _plain(value: Real) -> Real:
-    return value if is_traced(value) or np.ndim(value) else float(value)
-
-
 def _ln_amplitude(amplitude: Real) -> Real:
     xp, valid = namespace_for(amplitude), (amplitude > 0) & (amplitude < _MAX_AMPLITUDE)
     if not is_traced(amplitude) and not np.all(valid):
         first = np.ravel(amplitude)[np.argmin(valid)]
         raise OutsideDomain(f"A_s = {first} is outside 0 to {_MAX_AMPLITUDE}; it is about 2.1e-9.")
-    return _plain(xp.nan_unless(valid, xp.log(1e10 * amplitude)))
+    return unwrapped(xp.nan_unless(valid, xp.log(1e10 * amplitude)))
 
 
 def build_cosmology(values: dict[str, Any], emulator: PkEmulator | None = None) -> Cosmology:
@@ -46,7 +42,7 @@ def build_cosmology(values: dict[str, Any], emulator: PkEmulator | None = None) 
     values = {
         name: value
         if name == "neutrinos" or type(value) is float
-        else _plain(as_array(name, value))
+        else unwrapped(as_array(name, value))
         for name, value in values.items()
     }
     if "H0" in values:
@@ -62,7 +58,7 @@ def build_cosmology(values: dict[str, Any], emulator: PkEmulator | None = None) 
     if matter is not None:
         rows = as_rows(cosmology)
         others = Background(Parameters.of(rows), namespace_for(rows)).matter(1.0)
-        cosmology = cosmology.replace(omega_cdm=_plain(matter * cosmology.h**2 - others))
+        cosmology = cosmology.replace(omega_cdm=unwrapped(matter * cosmology.h**2 - others))
     if sigma8 is None:
         return cosmology
     backend = "jax" if any(map(is_traced, vars(cosmology).values())) else "numpy"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from emu_pk._arrays import Array, Real, Truth, is_traced
-from emu_pk._arrays.inputs import as_array
+from emu_pk._arrays.inputs import as_array, unwrapped
 from emu_pk._arrays.namespace import Namespace, namespace_for, with_jax
 from emu_pk.calling.call import Call, Scale
 from emu_pk.calling.caller import BACKENDS, Caller
@@ -236,9 +236,7 @@ class PkEmulator:
             found = self._caller.over_rows(call, np.array(8.0), np.array(0.0), flat)
         found = as_array("sigma8", found).reshape(rows.shape[:-1])
         amplitude = cosmology.ln10A_s + 2 * namespace_for(wanted, found).log(wanted / found)
-        return cosmology.replace(
-            ln10A_s=float(amplitude) if type(amplitude) is np.float64 else amplitude
-        )
+        return cosmology.replace(ln10A_s=unwrapped(amplitude))
 
     def _derived(
         self,

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from emu_pk._arrays import Array, Floats, is_traced
+from emu_pk._arrays import Array, Floats, Real, is_traced
 from emu_pk._arrays.namespace import with_jax
 
 _BARE = {float, int, np.float64, np.float32, np.ndarray}
@@ -54,3 +54,8 @@ def as_array(name: str, value: Any) -> Array:
         return value
     xp = with_jax()
     return xp.stack([xp.asarray(as_array(name, item), dtype=float) for item in value])
+
+
+def unwrapped(value: Real) -> Real:
+    """One concrete number as a Python float; anything else as it is."""
+    return value if is_traced(value) or np.ndim(value) else float(value)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from emu_pk._arrays import Array, within
-from emu_pk.calling.call import Call, tilt_problems
+from emu_pk._arrays import Array
+from emu_pk._arrays.namespace import NUMPY
+from emu_pk.calling.call import Call, admits, parameter_problems
 from emu_pk.calling.evaluation import WORK_PER_REDSHIFT
 from emu_pk.cosmology.domain import Domain
 from emu_pk.cosmology.parameters import Parameters
-from emu_pk.derived.grids import CONVERGENT_TILTS
 
 MAX_BATCH_VALUES = 10**10
 _VALUES_PER_CHUNK = 2**20  # its working set stays near the cache
@@ -15,14 +15,14 @@ _LISTED_ROWS = 5
 
 
 def row_problems(domain: Domain, call: Call, rows: Array) -> list[str]:
+    integrates = call.grid is not None
     with np.errstate(all="ignore"):
-        ok = domain.contains(p := Parameters.of(rows))
-    bad = np.flatnonzero(np.logical_not(ok & within(p.n_s, CONVERGENT_TILTS) if call.grid else ok))
+        bad = np.flatnonzero(np.logical_not(admits(domain, Parameters.of(rows), integrates, NUMPY)))
     listed = {index: Parameters(*rows[index].tolist()) for index in bad[:_LISTED_ROWS]}
     problems = [
         f"Row {index}: {problem}"
         for index, p in listed.items()
-        for problem in domain.problems(p) or tilt_problems(p)
+        for problem in parameter_problems(domain, p, integrates)
     ]
     return problems + [f"{len(bad) - _LISTED_ROWS} more rows."] * (len(bad) > _LISTED_ROWS)
 

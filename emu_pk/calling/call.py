@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emu_pk._arrays import Array, Range, is_traced, within
-from emu_pk._arrays.namespace import NUMPY
+from emu_pk._arrays import Array, Range, Truth, is_traced, within
+from emu_pk._arrays.namespace import NUMPY, Namespace
 from emu_pk.cosmology.domain import Domain, range_problems
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.derived.grids import CONVERGENT_TILTS, TOLERANCE, Grid, doubts
@@ -71,6 +71,16 @@ def tilt_problems(p: Parameters) -> list[str]:
         f"With n_s = {p.n_s:.7g}, the integral over k diverges, or converges too slowly. It needs "
         "n_s from {:g} to {:g}.".format(*CONVERGENT_TILTS)
     ]
+
+
+def admits(domain: Domain, p: Parameters, integrates_power_law: bool, xp: Namespace) -> Truth:
+    inside = domain.contains(p, xp)
+    return inside & within(p.n_s, CONVERGENT_TILTS) if integrates_power_law else inside
+
+
+def parameter_problems(domain: Domain, p: Parameters, integrates_power_law: bool) -> list[str]:
+    """Why `admits` is false for `p`, which holds Python floats."""
+    return domain.problems(p) or (tilt_problems(p) if integrates_power_law else [])
 
 
 def integral_problems(grid: Grid, primordial: Array, p: Parameters, radius: Array) -> list[str]:

@@ -16,7 +16,7 @@ from emu_pk.calling.call import (
     Call,
     axis_problems,
     integral_problems,
-    tilt_problems,
+    parameter_problems,
 )
 from emu_pk.calling.evaluation import Arguments, evaluate, x_in_h_units
 from emu_pk.cosmology.domain import refuse
@@ -98,9 +98,8 @@ class Caller:
         domain, problems, h = self.weights.domain, [], None
         if not is_traced(vector):
             p = Parameters(*vector.tolist())
-            problems, h = domain.problems(p), float(p.h)
-            if call.grid and has_power_law and not problems:
-                problems = tilt_problems(p)
+            integrates = has_power_law and call.grid is not None
+            problems, h = parameter_problems(domain, p, integrates), float(p.h)
         refuse(problems + axis_problems(domain, call, x, z, h))
 
     def _checked_first(

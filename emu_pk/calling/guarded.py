@@ -7,11 +7,11 @@ import numpy as np
 from emu_pk._arrays import Array, within
 from emu_pk._arrays.guard import spoil, substitute
 from emu_pk._arrays.jax_namespace import JAX
-from emu_pk.calling.call import Call
+from emu_pk.calling.call import Call, admits
 from emu_pk.calling.evaluation import Arguments, evaluate, x_in_h_units
 from emu_pk.cosmology.domain import Domain
 from emu_pk.cosmology.parameters import DEFAULTS, NAMES, TABLE, Parameters
-from emu_pk.derived.grids import CONVERGENT_TILTS, TOLERANCE, doubts
+from emu_pk.derived.grids import TOLERANCE, doubts
 from emu_pk.linear.model import Weights
 from emu_pk.linear.primordial import is_valid
 
@@ -27,9 +27,8 @@ def evaluate_guarded(weights: Weights, call: Call, arguments: Arguments, constan
     domain, shape = weights.domain, call.shape(x, z)
 
     def contains(vector: Array) -> Array:
-        p = Parameters.of(vector)
-        converges = within(p.n_s, CONVERGENT_TILTS) if call.grid and primordial is None else True
-        return jnp.asarray(domain.contains(p, JAX) & converges)
+        integrates = call.grid is not None and primordial is None
+        return jnp.asarray(admits(domain, Parameters.of(vector), integrates, JAX))
 
     ok = JAX.serially(contains, jax.lax.stop_gradient(vector))
     vector = substitute(vector, ok, _safe_vector(domain).astype(vector.dtype))

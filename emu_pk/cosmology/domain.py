@@ -98,6 +98,11 @@ class Domain(NamedTuple):
     max_early_fraction: float  # dark energy's share of the total there
     min_expansion: float  # H / H0
 
+    @property
+    def box(self) -> Box:
+        """The outer bounds of every parameter."""
+        return {**self.wide, **_ALWAYS}
+
     def dark_energy_today_and_early(
         self, p: Parameters, xp: Namespace = NUMPY
     ) -> tuple[Real, Real]:
@@ -124,7 +129,7 @@ class Domain(NamedTuple):
         return reduce(and_, map(expands, _STALL_SCALE_FACTORS))
 
     def _box_verdicts(self, p: Parameters) -> list[Verdict]:
-        box = {**self.wide, **_ALWAYS}
+        box = self.box
 
         def explain() -> str:
             named = ((name, getattr(p, name), bounds) for name, bounds in box.items())

@@ -10,15 +10,14 @@ from emu_pk._arrays import within
 from emu_pk.conversions import make_cosmology
 from emu_pk.cosmology.domain import Domain, is_physical
 from emu_pk.cosmology.errors import OutsideDomain, Unphysical
-from emu_pk.cosmology.parameters import TABLE, Parameters
+from emu_pk.cosmology.parameters import Parameters
 from emu_pk.cosmology.vectors import as_floats
 
 
 def _to_blame(domain: Domain, p: Parameters) -> list[str]:
-    box = {name: facts.range for name, facts in TABLE.items()} | dict(domain.wide)
     outside = [
         f"{name} (covered from {bounds[0]:g} to {bounds[1]:g})"
-        for name, bounds in box.items()
+        for name, bounds in domain.box.items()
         if not within(getattr(p, name), bounds)
     ]
     return outside or ["the conditions on dark energy, through w0, wa, Omega_k and the densities"]

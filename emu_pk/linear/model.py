@@ -32,13 +32,15 @@ def falloff(u: Array) -> Array:
     return 1 + u * u / 9
 
 
-def top_spectrum(axes: Axes, shape: Array, k: Array, inputs: Inputs, xp: Namespace) -> Array:
+def top_spectrum(
+    axes: Axes, shape: Array, k: Array, ln_k: Array, inputs: Inputs, xp: Namespace
+) -> Array:
     """P_cb at the shape's redshift and the wavenumbers `k`, from the coefficients `shape`."""
     scale, scalars = inputs.scale, inputs.scalars
     if scalars.ndim > 1:
         scale, scalars = scale[:, None], scalars.T[..., None]
     ln_scale, ln_amplitude, n_s, omega_k = (scalars[i] for i in range(4))
-    ln_k, u = xp.log(k), k * scale
+    u = k * scale
     position = axes.shape_position(u, ln_k + ln_scale, xp)
     ln_power = splines.evaluate(shape, position, xp) + ln_amplitude + n_s * ln_k
     # Ending on a division keeps XLA from repeating all of this for each redshift.
@@ -61,10 +63,9 @@ def from_coefficients(
     constant_k: bool = False,
 ) -> Array:
     """P by redshift and wavenumber. If `k` has two axes, each redshift has its own row of it."""
-    at_top, position = (
-        top_spectrum(axes, shape, k.ravel(), inputs, xp),
-        axes.growth_position(xp.log(k)),
-    )
+    ln_k = xp.log(k)
+    at_top = top_spectrum(axes, shape, k.ravel(), ln_k.ravel(), inputs, xp)
+    position = axes.growth_position(ln_k)
     if k.ndim == 2:
         return at_top.reshape(k.shape) * xp.exp(splines.evaluate(growth, position, xp))
     return at_top[..., None, :] * xp.exp(splines.evaluate_rows(growth, position, constant_k, xp))

@@ -35,7 +35,8 @@ class Spectrum(NamedTuple):
         """That of cold matter at the shape's redshift, where it has all of its BAO."""
         xp, weights = self.xp, self.weights
         inputs = weights.inputs(self.vector, xp.zeros(1, k.dtype), xp)
-        return model.top_spectrum(weights.axes, weights.shape(inputs.shape, xp), k, inputs, xp)
+        shape = weights.shape(inputs.shape, xp)
+        return model.top_spectrum(weights.axes, shape, k, xp.log(k), inputs, xp)
 
     def continued(self, k: Array, z: Array) -> Array:
         """Beyond the range too: as k^n_s below it, and as k^(n_s - 4) ln^2 k above it."""
