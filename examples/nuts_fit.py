@@ -32,8 +32,8 @@ def model():
     numpyro.sample("ln_power", dist.Normal(theory, NOISE), obs=data)
 
 
-kernel = NUTS(model, dense_mass=True, target_accept_prob=0.95)
-mcmc = MCMC(kernel, num_warmup=500, num_samples=2000, progress_bar=False)
+kernel = NUTS(model, dense_mass=True, target_accept_prob=0.99)
+mcmc = MCMC(kernel, num_warmup=1000, num_samples=2000, progress_bar=False)
 mcmc.run(jax.random.key(0))
 mcmc.print_summary()
 samples = mcmc.get_samples()

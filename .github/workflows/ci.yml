@@ -19,6 +19,6 @@ jobs:
           # The last is the default.
           python-version: |
             3.15
-            3.11
+            3.14
           cache: pip
       - run: bash .ci/run

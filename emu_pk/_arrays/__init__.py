@@ -1,21 +1,21 @@
 """Arrays, whether NumPy's or JAX's. JAX is imported only where its back end is used."""
 
 import sys
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
+type Floats = NDArray[np.floating[Any]]
 if TYPE_CHECKING:
     import jax
 
-    Array: TypeAlias = NDArray[Any] | jax.Array
+    type Array = NDArray[Any] | jax.Array
 else:
     Array = np.ndarray
-Real: TypeAlias = float | Array  # one number, or an array of them
-Truth: TypeAlias = bool | np.bool_ | Array
-Range: TypeAlias = tuple[float, float]
+type Real = float | Array  # one number, or an array of them
+type Truth = bool | np.bool_ | Array
+type Range = tuple[float, float]
 
 # A bound stays inside when it is rounded to float32, or is the end of a float32 `logspace`.
 ROUNDING = 3e-6

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 
 from emu_pk._arrays import Array, Real, scheduling
-from emu_pk._arrays.namespace import Lookup, Namespace, Result
+from emu_pk._arrays.namespace import Lookup, Namespace
 
 
 class JaxNamespace(Namespace):
@@ -42,7 +42,7 @@ class JaxNamespace(Namespace):
     def slope(self, function: Callable[[Array], Array], x: Array, direction: Array) -> Array:
         return jax.jvp(function, (x,), (direction,))[1]
 
-    def serially(self, function: Callable[..., Result], *arguments: Array) -> Result:
+    def serially[Result](self, function: Callable[..., Result], *arguments: Array) -> Result:
         return scheduling.serially(function, *arguments)
 
     def after(self, earlier: Array, value: Array) -> Array:

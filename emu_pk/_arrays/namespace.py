@@ -4,13 +4,12 @@ import math
 from collections.abc import Callable
 from functools import cache
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from emu_pk._arrays import Array, Real, Truth, is_traced
 
-Result = TypeVar("Result")
 Lookup = Callable[[Array, Array, "Namespace"], Array]
 
 _DIFFERENCE_STEP = 1e-5  # balances truncation against float64's rounding, near 1e-10
@@ -30,7 +29,7 @@ class Namespace:
         return value
 
     def rsqrt(self, x: Real) -> Array:
-        return 1 / np.sqrt(x)
+        return 1 / self.sqrt(x)
 
     def erfc(self, x: Array) -> Array:
         values, falling = np.where(x < 0, 2.0, 0.0), np.abs(x) < _ERFC_LEVEL_FROM
@@ -59,7 +58,7 @@ class Namespace:
         step = _DIFFERENCE_STEP * direction
         return (function(x + step) - function(x - step)) / (2 * _DIFFERENCE_STEP)
 
-    def serially(self, function: Callable[..., Result], *arguments: Array) -> Result:
+    def serially[Result](self, function: Callable[..., Result], *arguments: Array) -> Result:
         """`function(*arguments)`, as one unit of work."""
         return function(*arguments)
 

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
-Class = TypeVar("Class", bound=type)
 _waiting: list[type] = []
 
 
@@ -40,7 +39,7 @@ class _OnceJaxIsImported:
         return spec
 
 
-def pytree(cls: Class) -> Class:
+def pytree[Class: type](cls: Class) -> Class:
     """For a class with `tree_flatten_with_keys` and `tree_unflatten`."""
     _waiting.append(cls)
     if sys.modules.get("jax"):

@@ -1,17 +1,14 @@
 """Keeping small kernels off XLA's CPU thread pool."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
 
 from emu_pk._arrays import Array
 
-Result = TypeVar("Result")
 
-
-def serially(function: Callable[..., Result], *args: Array) -> Result:
+def serially[Result](function: Callable[..., Result], *args: Array) -> Result:
     """`function(*args)`, as the branch of a conditional that is always taken.
 
     XLA hands independent kernels to other threads, and waking one takes longer than a whole

@@ -17,7 +17,7 @@ _LISTED_ROWS = 5
 def row_problems(domain: Domain, call: Call, rows: Array) -> list[str]:
     integrates = call.grid is not None
     with np.errstate(all="ignore"):
-        bad = np.flatnonzero(np.logical_not(admits(domain, Parameters.of(rows), integrates, NUMPY)))
+        bad = np.flatnonzero(~np.asarray(admits(domain, Parameters.of(rows), integrates, NUMPY)))
     listed = {index: Parameters(*rows[index].tolist()) for index in bad[:_LISTED_ROWS]}
     problems = [
         f"Row {index}: {problem}"

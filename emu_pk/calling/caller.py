@@ -54,7 +54,7 @@ class Caller:
         return "numpy" if forks.jax_is_inherited else self._backend
 
     @cached_property
-    def programs(self) -> "Programs":
+    def programs(self) -> Programs:
         if self._backend == "numpy":
             raise TypeError("The NumPy back end takes no traced values. Use `PkEmulator()`.")
         from emu_pk.calling.compiled import Programs

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial, reduce
 from operator import and_
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from emu_pk.cosmology.background import OMEGA_PER_EV, ONE_MOMENTUM, Background, 
 from emu_pk.cosmology.errors import OutsideDomain
 from emu_pk.cosmology.parameters import TABLE, Parameters
 
-Box: TypeAlias = Mapping[str, Range]
+type Box = Mapping[str, Range]
 # Whether a condition holds, and what to say of one cosmology for which it does not.
-Verdict: TypeAlias = tuple[Truth, Callable[[], str]]
+type Verdict = tuple[Truth, Callable[[], str]]
 
 _LISTED = 5  # offending values of k or z
 _MISTAKEN_AMPLITUDES = (1e-12, 1e-6)  # an ln10A_s this small and not zero can only be A_s itself
@@ -216,7 +216,7 @@ def range_problems(name: str, values: Array, bounds: Range, unit: str = "") -> l
     least, most = values.item(int(values.argmin())), values.item(int(values.argmax()))
     if within(least, bounds) and within(most, bounds):
         return []
-    outside = values[np.logical_not(within(values, bounds))]
+    outside = values[~np.asarray(within(values, bounds))]
     listed = ", ".join(f"{value:.7g}" for value in outside[:_LISTED])
     more = f" and {len(outside) - _LISTED} more" if len(outside) > _LISTED else ""
     return [f"{name} = {listed}{more} is outside {bounds[0]:g} to {bounds[1]:g}{unit}."]

@@ -92,7 +92,7 @@ class Parameters(NamedTuple):
         return hash(tuple(self))
 
     @classmethod
-    def of(cls, vector: Array) -> "Parameters":
+    def of(cls, vector: Array) -> Parameters:
         """From an array with the parameters along its last axis."""
         return cls(*(vector[..., index][()] for index in range(len(cls._fields))))
 

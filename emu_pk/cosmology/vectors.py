@@ -1,7 +1,7 @@
 """Any accepted form of `params` as a vector, or as rows of them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from emu_pk._arrays.namespace import Namespace, namespace_for
 from emu_pk.cosmology.container import Cosmology, named_parameters, to_rows
 from emu_pk.cosmology.parameters import DEFAULTS, NAMES, VECTOR_LENGTHS, Parameters
 
-Params: TypeAlias = Cosmology | Mapping[str, Any] | Sequence[Real] | Array
+type Params = Cosmology | Mapping[str, Any] | Sequence[Real] | Array
 _MANY = "For many cosmologies, use `pk_batch` or `jax.vmap`."
 
 
@@ -39,7 +39,7 @@ def as_vector(params: Params) -> Array:
         return np.array([*values])
     try:
         vector = as_array("params", values)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         # Only now look for the parameter to blame: that would double the time of every call.
         for name, value in zip(
             NAMES, values if isinstance(values, tuple | list) else (), strict=False
@@ -62,7 +62,7 @@ def as_floats(params: Params) -> Parameters:
 def as_rows(params: Any) -> Array:
     """Vectors along the last axis: from those, or from a `Cosmology` or mapping of columns."""
     if p := named_parameters(params):
-        return to_rows(Parameters(*map(as_array, NAMES, p)))
+        return to_rows(Parameters(*map(as_array, NAMES, p, strict=False)))
     return _with_defaults(namespace_for(rows := as_array("params", params)).atleast_1d(rows))
 
 

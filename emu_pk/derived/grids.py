@@ -28,7 +28,7 @@ class Grid(NamedTuple):
     ripple: float = 0.0  # by which the step in ln k varies
     probes: int = 1  # samples of a primordial spectrum for each node; the rest only check it
 
-    def refined(self) -> "Grid":
+    def refined(self) -> Grid:
         """For a primordial spectrum that may have features.
 
         One of frequency w in ln k shows at k r = w, so the fade is late. The step varies so that

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from emu_pk._arrays.pytrees import keyed_attributes, pytree
 from emu_pk.cosmology import constants as c
 from emu_pk.cosmology.domain import all_hold, objections, power_law_verdicts, refuse
 
-Primordial: TypeAlias = Callable[[Array], Real]
+type Primordial = Callable[[Array], Real]
 
 # The spectrum is computed for this flat power law, and multiplied by the user's over it.
 _FLAT_AMPLITUDE = 1e-9

@@ -20,7 +20,7 @@ class Stencil(NamedTuple):
     offsets: tuple[float, ...]
     weights: tuple[float, ...]
 
-    def scaled(self, factor: float) -> "Stencil":
+    def scaled(self, factor: float) -> Stencil:
         return Stencil(
             tuple(offset * factor for offset in self.offsets),
             tuple(weight / factor for weight in self.weights),

@@ -81,16 +81,14 @@ def is_solvable(p: Parameters) -> Truth:
 
 
 def _outside_corner(p: Parameters) -> Truth:
-    return np.logical_not(in_quintessence_corner(p))
+    return ~np.asarray(in_quintessence_corner(p))
 
 
 REGIONS = {
     "flat": Region(CORE | {"Omega_k": (0.0, 0.0)}, (in_core, _outside_corner)),
     "core": Region(CORE, (in_core, _outside_corner)),
     "interior": Region(_INTERIOR, (in_core,)),
-    "edge": Region(
-        CORE, (in_core, _outside_corner, lambda p: np.logical_not(in_box(p, _INTERIOR)))
-    ),
+    "edge": Region(CORE, (in_core, _outside_corner, lambda p: ~np.asarray(in_box(p, _INTERIOR)))),
     "survey": Region(_SURVEY, (in_wide, lambda p: p.w0 + p.wa < -0.5)),
     "lcdm": Region(_LCDM, (in_core,)),
     "wide": Region(WIDE, (in_wide,)),

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from itertools import compress
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Point(NamedTuple):
     design: str = ""  # the shard that holds their solves
 
 
-Sample: TypeAlias = Callable[[str], Sequence[Point]]  # of the split: "held-out" or "development"
+type Sample = Callable[[str], Sequence[Point]]  # of the split: "held-out" or "development"
 
 
 def _shard_name(split: str, design: str) -> str:

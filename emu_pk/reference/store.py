@@ -58,7 +58,7 @@ class Store:
         """Whether an intact solve is there."""
         try:
             self.load(request)
-        except (MissingSolve, DamagedFile):
+        except MissingSolve, DamagedFile:
             return False
         return True
 

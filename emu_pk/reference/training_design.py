@@ -198,7 +198,7 @@ class Family(NamedTuple):
         sequences = {rota: _solvable(self.sequence(count, rota)) for rota in set(_TURNS)}
         return [next(sequences[rota]) for rota in islice(cycle(_TURNS), count)]
 
-    def shortened(self, size: int) -> "Family":
+    def shortened(self, size: int) -> Family:
         return self._replace(bands=tuple(band._replace(size=size) for band in self.bands))
 
     def requests(self, band: Band) -> list[Request]:
@@ -210,7 +210,7 @@ class Family(NamedTuple):
 
 def _wavenumbers(u: Array, p: Parameters) -> list[float]:
     # Seven digits of the scale, so that the last bit of `exp` cannot change the cache key.
-    return list(u / float(f"{acoustic_scale(p):.7g}"))
+    return list(np.asarray(u) / float(f"{acoustic_scale(p):.7g}"))
 
 
 def _family(
@@ -221,7 +221,7 @@ def _family(
     u = np.array([float(f"{node:.6g}") for node in axis.nodes(0.004, 50000.0)])
     zones: tuple[Zone, ...] = ("acoustic", "small", "tail")
     pieces = np.split(u, np.searchsorted(u, [45.0, 1000.0]))
-    return Family(sequence, axis, tuple(map(Band, zones, pieces, counts)))
+    return Family(sequence, axis, tuple(map(Band, zones, pieces, counts, strict=False)))
 
 
 MASSLESS = _family(_massless, AcousticAxis(1.7, 1.8, 1.1, 70.0), (3072, 720, 528))

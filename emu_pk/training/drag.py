@@ -25,7 +25,7 @@ def fit_drag(count: int) -> Array:
     p = Parameters.of(np.array(cosmologies))
     terms = np.asarray(jax.jit(jax.vmap(lambda p: drag_terms(p, JAX)))(p))
     # The terms cannot follow the most early dark energy, which would spoil the fit for the rest.
-    weights = 1 / (0.1 + np.abs(DOMAIN.dark_energy_today_and_early(p)[1]))
+    weights = 1 / (0.1 + np.abs(np.asarray(DOMAIN.dark_energy_today_and_early(p)[1])))
     coefficients = np.linalg.lstsq(terms * weights[:, None], ln_redshifts * weights)[0]
     log.info("drag redshift: largest error %.1e", np.abs(terms @ coefficients - ln_redshifts).max())
     return coefficients

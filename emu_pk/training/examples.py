@@ -85,7 +85,7 @@ def _answers(
     """One cosmology's examples. `at_u` and `residual` hold residuals on two grids in u."""
     ln_scale = jnp.log(acoustic_scale(p, JAX) * p.h)
     u = AXES.shape_u(_SHAPE_POSITIONS)
-    smooth_top = spline_matrix(LN_A, -np.log1p(AXES.shape_redshift)) @ smooth[0]
+    smooth_top = spline_matrix(LN_A, np.asarray(-np.log1p(AXES.shape_redshift))) @ smooth[0]
     shape = smooth_top @ _lagrange(_LN_K, np.log(u) - ln_scale) + at_u
     shape += 2 * np.log(model.falloff(u))
 

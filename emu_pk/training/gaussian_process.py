@@ -30,7 +30,7 @@ class Points(NamedTuple):
     states: Array  # by point and state: a coordinate
     state_weights: Array  # by point and state
 
-    def head(self, count: int) -> "Points":
+    def head(self, count: int) -> Points:
         return Points(*(values[:count] for values in self))
 
 
@@ -100,7 +100,9 @@ def tune(points: Points, y: Array, active: Array) -> Hyperparameters:
         return float(cost), np.asarray(gradient)
 
     options = {"maxfun": _TUNING_STEPS, "maxcor": 30}
-    highest = Hyperparameters(*map(np.full_like, start, (_MAX_RATE, _MAX_RATE, 6.0, 6.0)))
+    highest = Hyperparameters(
+        *map(np.full_like, start, (_MAX_RATE, _MAX_RATE, 6.0, 6.0), strict=False)
+    )
     bounds = [(-16.0, high) for high in ravel_pytree(highest)[0].tolist()]
     best = minimize(objective, flat, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     return unflatten(best.x)

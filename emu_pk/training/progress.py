@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import jax
 
@@ -11,7 +11,6 @@ from emu_pk._io.archive import DamagedFile, read_archive, write_archive
 from emu_pk.reference.request import key_of
 
 log = logging.getLogger(__name__)
-Tree = TypeVar("Tree")
 _FORMAT = "emu_pk training progress"
 _VERSION = 1
 
@@ -23,7 +22,7 @@ class Progress(NamedTuple):
     stage: str = ""
     key: str = ""
 
-    def then(self, stage: str, settings: object) -> "Progress":
+    def then(self, stage: str, settings: object) -> Progress:
         return Progress(self.folder, stage, key_of([self.key, stage, settings]))
 
     @property
@@ -34,15 +33,15 @@ class Progress(NamedTuple):
         leaves = {str(i): leaf for i, leaf in enumerate(jax.device_get(jax.tree.leaves(tree)))}
         write_archive(self.path, _FORMAT, _VERSION, {}, leaves, compress=False)
 
-    def load(self, like: Tree) -> Tree | None:
+    def load[Tree](self, like: Tree) -> Tree | None:
         try:
             _, leaves = read_archive(self.path, _FORMAT, _VERSION)
-        except (FileNotFoundError, DamagedFile):
+        except FileNotFoundError, DamagedFile:
             return None
         log.info("resuming from %s", self.path)
         return jax.tree.unflatten(jax.tree.structure(like), list(leaves.values()))
 
-    def load_or_make(self, like: Tree, make: Callable[[], Tree]) -> Tree:
+    def load_or_make[Tree](self, like: Tree, make: Callable[[], Tree]) -> Tree:
         if (tree := self.load(like)) is None:
             self.save(tree := make())
         return tree

@@ -22,11 +22,11 @@ class Soap(NamedTuple):
     variance: Array
 
     @classmethod
-    def start(cls, matrix: Array) -> "Soap":
+    def start(cls, matrix: Array) -> Soap:
         left, right = (jnp.eye(size, dtype=matrix.dtype) for size in matrix.shape)
         return cls(0 * left, 0 * right, left, right, 0 * matrix, 0 * matrix)
 
-    def observe(self, gradient: Array) -> "Soap":
+    def observe(self, gradient: Array) -> Soap:
         rotated = self.left_basis.T @ gradient @ self.right_basis
         return self._replace(
             left=_COVARIANCE * self.left + gradient @ gradient.T,
@@ -39,7 +39,7 @@ class Soap(NamedTuple):
         step = self.momentum / jnp.sqrt(self.variance + 1e-30)
         return self.left_basis @ step @ self.right_basis.T
 
-    def refreshed(self) -> "Soap":
+    def refreshed(self) -> Soap:
         """Move to the current eigenbases. Their eigenvalues span more than float32 can hold."""
         left, right = (
             jnp.linalg.eigh(side.astype(jnp.float64))[1].astype(side.dtype)

@@ -1,7 +1,7 @@
 """The teacher: the physical approximation plus the fitted residuals. Accurate, but slow."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -31,7 +31,6 @@ from emu_pk.training.residual import (
     predict_residual,
 )
 
-Tree = TypeVar("Tree")
 _BATCH = 128
 _TRAINING_LN_A = -np.log1p(REDSHIFTS)
 
@@ -53,7 +52,7 @@ def resampling(family: Family, u: Array) -> Array:
     return spline_matrix(family.axis.position(nodes), family.axis.position(inside), degree=5)
 
 
-def in_batches(function: Callable[..., Tree], *arrays: Array, size: int = _BATCH) -> Tree:
+def in_batches[Tree](function: Callable[..., Tree], *arrays: Array, size: int = _BATCH) -> Tree:
     """`function` over equal batches of rows, so that it compiles once."""
     count = len(arrays[0])
     results = [

@@ -175,7 +175,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_collection_modifyitems(
     config: pytest.Config, items: list[pytest.Item]
-) -> Generator[None, None, None]:
+) -> Generator[None]:
     run = config.stash[_RUN]
     inside = {path: SUITE in path.parents for path in {item.path for item in items}}
     collected = {(item.path, getattr(item, "originalname", "")) for item in items}

@@ -160,7 +160,7 @@ class Subject:
             jacobian = jax.jit(jax.jacfwd(lambda x: jnp.log(method(k, x[-1], x[:-1]))))
             try:
                 jacobian.trace(np.array([*p, z]))
-            except (TypeError, ValueError, IndexError, AttributeError):
+            except TypeError, ValueError, IndexError, AttributeError:
                 if not self.is_foreign:
                     raise
                 self._jacobians[key] = None

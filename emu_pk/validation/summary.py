@@ -106,7 +106,9 @@ def terminal_summary(record: Record) -> list[str]:
         if entry["metric"] not in by_redshift or entry["z"] == 0 or entry["outcome"] == "failed"
     )
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in (headings, *rows)]
+    lines = [
+        "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in (headings, *rows)
+    ]
     lines.append(
         "Each is the worst over fields and redshifts; derivatives at z = 0 unless they failed."
     )
