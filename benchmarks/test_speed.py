@@ -23,9 +23,11 @@ BESIDE_PYPI = [
     "trace and compile",
 ]  # fmt: skip
 ALONE = [
-    "plain call, Cosmology", "plain call, mapping", "pk_batch of 100,000", "sigma8", "fsigma8",
+    "plain call, Cosmology", "plain call, mapping", "with the optional parameters",
+    "plain call, with them", "vmap over 1,024, with them", "50 redshifts up to 200",
+    "pk_batch of 100,000", "sigma8", "fsigma8",
     "sigma at 50 radii", "growth_rate", "correlation at 50 separations", "pk_no_wiggle",
-    "distances at 50 redshifts", "r_drag", "50 redshifts, each with its own k",
+    "distances at 50 redshifts", "r_drag", "theta_star", "50 redshifts, each with its own k",
     "sigma8, with a primordial feature", "correlation at 50, with that feature",
     "NumPy, one redshift", "NumPy, 50 redshifts", "NumPy, sigma8", "NumPy, pk_batch of 10,000",
     "emu-pk, one spectrum", "Cobaya point", "CCL calculator", "converged CLASS",

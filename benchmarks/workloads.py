@@ -71,6 +71,10 @@ def cosmology():
     return Cosmology(**named())
 
 
+def with_options():
+    return cosmology().replace(N_eff=3.2, T_ncdm=0.7, YHe=0.25, z_reio=8, T_cmb=2.725, alpha_s=0.01)
+
+
 def converged_class():
     from emu_pk.cosmology.parameters import Parameters
     from emu_pk.reference.designs import spectrum_request
@@ -146,6 +150,12 @@ WORKLOADS = {
     "trace and compile": compiling,
     "plain call, Cosmology": lambda: partial(pk(), K, 0.5, cosmology()),
     "plain call, mapping": lambda: partial(pk(), K, 0.5, named()),
+    "with the optional parameters": lambda: jitted(one, with_options()),
+    "plain call, with them": lambda: partial(pk(), K, 0.5, with_options()),
+    "vmap over 1,024, with them": lambda: jitted(
+        jax.vmap(one), jax.tree.map(lambda x: np.full(1024, x), with_options())
+    ),
+    "50 redshifts up to 200": method("pk", K, np.geomspace(1, 201, 50) - 1),
     "pk_batch of 100,000": lambda: partial(emulator().pk_batch, K, 0.5, rows(100_000)),
     "sigma8": method("sigma8", 0.5),
     "fsigma8": method("fsigma8", 0.5),
@@ -155,6 +165,7 @@ WORKLOADS = {
     "pk_no_wiggle": method("pk_no_wiggle", K, 0.5),
     "distances at 50 redshifts": method("angular_diameter_distance", Z),
     "r_drag": method("r_drag"),
+    "theta_star": method("theta_star"),
     "50 redshifts, each with its own k": lambda: jitted(
         lambda p, k: pk()(k, Z[:, None], p, paired=True), VECTOR, K / (1 + Z[:, None])
     ),

@@ -14,14 +14,16 @@ from emu_pk._arrays.namespace import Namespace, namespace_for, with_jax
 from emu_pk.calling.call import Call, Scale
 from emu_pk.calling.caller import BACKENDS, Caller
 from emu_pk.cosmology import distances
+from emu_pk.cosmology.background_domain import BACKGROUND_DOMAIN
 from emu_pk.cosmology.container import Cosmology
 from emu_pk.cosmology.domain import TRAINING_DOMAIN
 from emu_pk.cosmology.errors import OutsideDomain
 from emu_pk.cosmology.names import unknown_choice
 from emu_pk.cosmology.parameters import FIELDS, Parameters
 from emu_pk.cosmology.vectors import Params, as_cosmology, as_rows, as_vector
-from emu_pk.derived import growth, integrals, no_wiggle
+from emu_pk.derived import growth, integrals, no_wiggle, recombination
 from emu_pk.derived.grids import CORRELATION_GRID, SIGMA_GRID
+from emu_pk.linear.legacy import LegacyWeights
 from emu_pk.linear.primordial import Primordial, RunningSpectrum
 from emu_pk.linear.spectrum import CONTINUED_K_RANGE, Spectrum
 from emu_pk.linear.weights import SHIPPED, load_weights
@@ -44,12 +46,13 @@ def _in_spheres(function: Callable[..., Array]) -> Call:
 def _of_background(function: Callable[[Parameters, Array, Namespace], Array]) -> Call:
     return Call(
         lambda spectrum, _, z: function(spectrum.params, z, spectrum.xp)[:, None],
-        z_range=distances.BACKGROUND_Z_RANGE,
+        of_background=True,
     )
 
 
-def _r_drag(spectrum: Spectrum, *_: Array) -> Array:
-    return distances.r_drag(spectrum.params, spectrum.weights.drag, spectrum.xp).reshape(1, 1)
+def _legacy_r_drag(spectrum: Spectrum, *_: Array) -> Array:
+    assert isinstance(spectrum.weights, LegacyWeights)
+    return spectrum.weights.r_drag(spectrum.params, spectrum.xp).reshape(1, 1)
 
 
 @lru_cache(maxsize=256)
@@ -106,15 +109,19 @@ class PkEmulator:
         """In a process that was forked from one with JAX, it is always "numpy"."""
         return self._caller.backend
 
-    def contains(self, params: Params) -> Truth:
-        """Whether the cosmology is in the domain. Traceable, for use in a prior."""
+    def contains(self, params: Params, *, background: bool = False) -> Truth:
+        """Whether the cosmology is in the domain. Traceable, for use in a prior.
+
+        With `background`, that is the larger domain of H, the distances and the sound horizon.
+        """
+        domain = BACKGROUND_DOMAIN if background else self.domain
         try:
             vector = as_vector(params)
         except OutsideDomain:  # a mass that its ordering forbids
             return np.False_
         if is_traced(vector):
-            return self.domain.contains(Parameters.of(vector.astype(float)), with_jax())
-        return np.bool_(not self.domain.problems(Parameters(*vector.tolist())))
+            return domain.contains(Parameters.of(vector.astype(float)), with_jax())
+        return np.bool_(not domain.problems(Parameters(*vector.tolist())))
 
     def pk(
         self,
@@ -218,7 +225,25 @@ class PkEmulator:
 
     def r_drag(self, params: Params) -> Array:
         """The sound horizon at the drag epoch, in Mpc."""
-        return self._caller(Call(_r_drag), 1.0, 0.0, params)
+        if isinstance(self._caller.weights, LegacyWeights):  # they hold a fit of their own
+            return self._caller(Call(_legacy_r_drag), 1.0, 0.0, params)
+        return self._caller(_of_background(recombination.r_drag), 1.0, 0.0, params)
+
+    def z_star(self, params: Params) -> Array:
+        """The redshift of last scattering, where the optical depth without reionization is 1."""
+        return self._caller(_of_background(recombination.z_star), 1.0, 0.0, params)
+
+    def r_star(self, params: Params) -> Array:
+        """The sound horizon there, in Mpc."""
+        return self._caller(_of_background(recombination.r_star), 1.0, 0.0, params)
+
+    def theta_star(self, params: Params) -> Array:
+        """The angle that `r_star` subtends, in radians."""
+        return self._caller(_of_background(recombination.theta_star), 1.0, 0.0, params)
+
+    def age(self, params: Params) -> Array:
+        """That of the universe today, in Gyr."""
+        return self._caller(_of_background(distances.age), 1.0, 0.0, params)
 
     def with_sigma8(self, sigma8: Real, params: Params, *, field: str = "m") -> Cosmology:
         """The cosmology with `ln10A_s` changed to give this `sigma8` today. Both may be columns."""
@@ -228,9 +253,11 @@ class PkEmulator:
         rows = as_rows(cosmology)
         flat = rows.reshape(-1, rows.shape[-1])
         if rows.ndim == 1:
-            found = self.sigma8(0.0, rows, field=field)
+            found = self.sigma8(0.0, Parameters.of(rows), field=field)
         elif is_traced(rows):
-            found = with_jax().vmap(lambda row: self.sigma8(0.0, row, field=field))(flat)
+            found = with_jax().vmap(lambda row: self.sigma8(0.0, Parameters.of(row), field=field))(
+                flat
+            )
         else:
             call = _with_options(_in_spheres(integrals.sigma), field, True, False, True)
             found = self._caller.over_rows(call, np.array(8.0), np.array(0.0), flat)

@@ -19,11 +19,12 @@ from emu_pk.calling.call import (
     parameter_problems,
 )
 from emu_pk.calling.evaluation import Arguments, evaluate, x_in_h_units
-from emu_pk.cosmology.domain import refuse
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.cosmology.vectors import Params, as_vector
-from emu_pk.linear.model import Weights
+from emu_pk.cosmology.verdicts import refuse
+from emu_pk.linear.model import Knowledge
 from emu_pk.linear.primordial import Primordial, RunningSpectrum, sample, sample_problems
+from emu_pk.linear.weights import AnyWeights
 
 if TYPE_CHECKING:
     from emu_pk.calling.compiled import Programs
@@ -44,7 +45,7 @@ def _padded(values: Array) -> Array:
 
 
 class Caller:
-    def __init__(self, weights: Weights, backend: str) -> None:
+    def __init__(self, weights: AnyWeights, backend: str) -> None:
         self.weights, self._backend = weights, backend
         self._exact_shapes: dict[Call, set[object]] = defaultdict(set)
 
@@ -76,7 +77,7 @@ class Caller:
         if primordial is not None:
             return self._checked_first(call, arguments, primordial)
         # Dispatch first, so that the checks run while XLA works. No input can make it unsafe.
-        result = self.programs.plain(call, arguments)
+        result = self.programs.plain(call, arguments, self._known(call, z))
         self._check(call, arguments, has_power_law=True)
         return result
 
@@ -84,13 +85,21 @@ class Caller:
         """For concrete values, as a NumPy array by row, `z` and `x`."""
         domain, fitting = self.weights.domain, batch.fitting_rows(call, x, z, rows)
         refuse(axis_problems(domain, call, x, z, None) + batch.row_problems(domain, call, rows))
+        known = self._known(call, z, constant_k=True)
         if self.backend == "jax":
-            return self.programs.over_rows(call, x, z, rows, fitting)
+            return self.programs.over_rows(call, Arguments(x, z, rows), known, fitting)
         output = np.empty((len(rows), *z.shape, *x.shape))
         for start in range(0, len(rows), fitting):
             chunk = Arguments(x, z, rows[start : start + fitting])
-            output[start : start + fitting] = evaluate(self.weights, NUMPY, call, chunk)
+            output[start : start + fitting] = evaluate(self.weights, NUMPY, call, chunk, known)
         return output
+
+    def _known(self, call: Call, z: Array, constant_k: bool = False) -> Knowledge:
+        if call.of_background or not z.size:
+            return Knowledge(constant_k, False)
+        if is_traced(z):
+            return Knowledge(constant_k, None)
+        return Knowledge(constant_k, z.item(int(z.argmax())) > self.weights.early_from)
 
     def _check(self, call: Call, arguments: Arguments, has_power_law: bool) -> None:
         """Whichever arguments are not traced."""
@@ -99,7 +108,7 @@ class Caller:
         if not is_traced(vector):
             p = Parameters(*vector.tolist())
             integrates = has_power_law and call.grid is not None
-            problems, h = parameter_problems(domain, p, integrates), float(p.h)
+            problems, h = parameter_problems(call.domain(domain), p, integrates), float(p.h)
         refuse(problems + axis_problems(domain, call, x, z, h))
 
     def _checked_first(
@@ -109,10 +118,12 @@ class Caller:
         if primordial is not None:
             arguments = arguments._replace(primordial=self._sample(call, arguments, primordial))
         if any(map(is_traced, arguments)):
-            return self.programs.guarded(call, arguments, constant_x=not is_traced(arguments.x))
+            known = self._known(call, arguments.z, constant_k=not is_traced(arguments.x))
+            return self.programs.guarded(call, arguments, known)
+        known = self._known(call, arguments.z)
         if self.backend == "jax":
-            return self.programs.plain(call, arguments)
-        return evaluate(self.weights, NUMPY, call, arguments)[()]
+            return self.programs.plain(call, arguments, known)
+        return evaluate(self.weights, NUMPY, call, arguments, known)[()]
 
     def _sample(self, call: Call, arguments: Arguments, primordial: Primordial) -> Array:
         """The user's function runs here, outside our programs, which so never depend on it."""

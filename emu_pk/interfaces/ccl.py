@@ -6,11 +6,12 @@ import numpy as np
 import pyccl
 
 from emu_pk._arrays import Floats
-from emu_pk.cosmology import constants as c
+from emu_pk.cosmology.standard import value_of
 from emu_pk.cosmology.vectors import Params, as_floats
 from emu_pk.emulator import PkEmulator
 
-_SCALE_FACTORS = 64
+_SCALE_FACTORS = 128
+_ROUNDING = 1e-9  # of N_eff, or CCL could find that three states just fail to fit into it
 _BEYOND = (1e-5, 2000.0)  # h/Mpc: past the domain, to span CCL's own integrals
 _ACOUSTIC = (0.01, 1.0)
 
@@ -40,7 +41,7 @@ def to_ccl(
 ) -> pyccl.CosmologyCalculator:
     """`options` go to the calculator, as in `nonlinear_model="halofit"`.
 
-    Above z = 5, CCL scales the spectrum by its own growth factor.
+    Above z = 200, CCL scales the spectrum by its own growth factor.
     """
     p, emulator = as_floats(params), emulator or PkEmulator(backend="numpy")
     a, k = (
@@ -59,9 +60,9 @@ def to_ccl(
         wa=p.wa,
         m_nu=[max(mass, 0.0) for mass in p.masses],
         mass_split="list",
-        Neff=c.N_EFF,
-        T_CMB=c.T_CMB,
-        T_ncdm=c.T_NCDM,
+        Neff=value_of(p, "N_eff") + _ROUNDING,
+        T_CMB=value_of(p, "T_cmb"),
+        T_ncdm=value_of(p, "T_ncdm"),
         pk_linear={
             "a": a,
             "k": k * p.h,

@@ -13,10 +13,11 @@ import emu_pk
 from emu_pk._arrays import Array
 from emu_pk._io.files import replacing
 from emu_pk.cosmology.constants import CONVENTIONS
-from emu_pk.cosmology.domain import Domain, range_problems, refuse
+from emu_pk.cosmology.domain import Domain
 from emu_pk.cosmology.names import unknown_name
-from emu_pk.cosmology.parameters import FIELDS, INPUT_NAMES, NAMES, Parameters
-from emu_pk.cosmology.vectors import as_floats
+from emu_pk.cosmology.parameters import FIELDS, INPUT_NAMES, TABLE, Parameters
+from emu_pk.cosmology.vectors import as_vector
+from emu_pk.cosmology.verdicts import range_problems, refuse
 from emu_pk.interfaces.tables import read_cosmologies
 
 _UNITS = CONVENTIONS["units"]
@@ -79,14 +80,15 @@ def _read_pairs(pairs: list[str]) -> dict[str, float | str]:
 def _cosmologies(options: argparse.Namespace, domain: Domain) -> Array:
     pairs = _read_pairs(options.parameters)
     if (path := options.cosmologies) is None:
-        refuse(domain.problems(p := as_floats(emu_pk.make_cosmology(**pairs))))
-        return np.array([p])
+        vector = as_vector(emu_pk.make_cosmology(**pairs))
+        refuse(domain.problems(Parameters(*vector.tolist())))
+        return vector[None]
     table = read_cosmologies(path, supplied=pairs, ignored=options.ignore)
     if table.ignored:
         print(f"Columns not used: {', '.join(table.ignored)}", file=sys.stderr)
     with np.errstate(all="ignore"):
         first_bad = np.argmin(domain.contains(Parameters.of(table.rows)))
-    problems = domain.problems(as_floats(table.rows[first_bad]))
+    problems = domain.problems(Parameters(*table.rows[first_bad].tolist()))
     refuse([f"{path}, line {table.lines[first_bad]}: {text}" for text in problems])
     return table.rows
 
@@ -96,7 +98,7 @@ def _text(spectra: Spectra) -> Iterator[bytes]:
     yield f"# emu_pk {emu_pk.__version__}: linear P_{spectra.field}; {_UNITS}\n".encode()
     columns = "  ".join(["k", *(f"P(z={z:g})" for z in spectra.z)])
     for row, power in zip(spectra.params, spectra.pk, strict=True):
-        named = " ".join(f"{name}={value:.8g}" for name, value in zip(NAMES, row, strict=True))
+        named = " ".join(f"{name}={value:.8g}" for name, value in zip(TABLE, row, strict=False))
         block = io.BytesIO()
         np.savetxt(
             block, np.column_stack([spectra.k, power.T]), "%.7e", header=f"{named}\n{columns}"
@@ -110,8 +112,9 @@ def _write(spectra: Spectra, path: Path | None) -> None:
         return
     with replacing(path) as file:
         if path.suffix.lower() == ".npz":
+            names = list(TABLE)[: spectra.params.shape[1]]
             np.savez(
-                file, **spectra._asdict(), names=NAMES, units=_UNITS, format_version=_FORMAT_VERSION
+                file, **spectra._asdict(), names=names, units=_UNITS, format_version=_FORMAT_VERSION
             )
         else:
             file.writelines(_text(spectra))
@@ -150,7 +153,8 @@ def _run(options: argparse.Namespace) -> None:
     rows = _cosmologies(options, emulator.domain)
     low, high = options.k_range
     k, z = np.geomspace(low, high, options.k_count), np.array(options.z)
-    spectra = Spectra(k, z, rows, emulator.pk_batch(k, z, rows, field=options.field), options.field)
+    power = emulator.pk_batch(k, z, Parameters.of(rows), field=options.field)
+    spectra = Spectra(k, z, rows, power, options.field)
     if options.plot:
         _plot(spectra, options.plot)
     _write(spectra, options.output)

@@ -10,4 +10,5 @@ SUITE = next(
 )
 SUITE_SOLVES = SUITE / "solves"  # all that do not train: held out, for development, and searched
 TRAINING_SOLVES = _PACKAGE.parent / "solves"
+TEACHER_FILE = SUITE / "teacher.npz"  # that of the shipped weights, which the search uses
 PINNED_FILE = SUITE / "pinned.json"

@@ -42,18 +42,20 @@ def _end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _new_worker() -> ProcessPoolExecutor:
-    """A pool of one, so that a crash is pinned on one solve and costs no other."""
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def new_pool(workers: int) -> ProcessPoolExecutor:
     # Forking a process that has started JAX's threads can deadlock.
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
 
 
 def _on_this_machine(requests: Sequence[Request], workers: int | None) -> Iterator[Outcome]:
     require_classy()
-    if workers is None:
-        workers = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     waiting, suspects = deque(requests), set[str]()
-    idle = [_new_worker() for _ in range(min(workers, len(requests)))]
+    # Pools of one, so that a crash is pinned on one solve and costs no other.
+    idle = [new_pool(1) for _ in range(min(workers or cores(), len(requests)))]
     running: dict[Future[Outcome], tuple[ProcessPoolExecutor, Request]] = {}
     try:
         while waiting or running:
@@ -63,7 +65,7 @@ def _on_this_machine(requests: Sequence[Request], workers: int | None) -> Iterat
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 worker, request = running.pop(future)
                 crashed = isinstance(future.exception(), BrokenProcessPool)
-                idle.append(_new_worker() if crashed else worker)
+                idle.append(new_pool(1) if crashed else worker)
                 if not crashed:
                     yield future.result()
                 elif request.key in suspects:
