@@ -18,7 +18,7 @@ from emu_pk.validation.claims import claim
 from emu_pk.validation.metrics import largest
 from emu_pk.validation.truth import Converged
 
-REPORT_ORDER = 5
+REPORT_ORDER = 6
 OF_REFERENCE = {"title": "The reference", "of_reference": True, "statistics": ["max"]}
 BANDS = {"total": (1e-3, 10), "horizon": (1e-4, 1e-3), "tail": (10, 300)}
 

@@ -1,7 +1,7 @@
 """`PkEmulator`, the public face of the model."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -27,11 +27,13 @@ from emu_pk.linear.legacy import LegacyWeights
 from emu_pk.linear.primordial import Primordial, RunningSpectrum
 from emu_pk.linear.spectrum import CONTINUED_K_RANGE, Spectrum
 from emu_pk.linear.weights import SHIPPED, load_weights
+from emu_pk.nonlinear import spectrum as nonlinear
+from emu_pk.nonlinear.domain import require_model
 
 _K = Scale("k", None, 1)
 _POWER = Call(Spectrum.__call__, _K, h_power=-3, is_spectrum=True)
 _CONTINUED = _POWER._replace(function=Spectrum.continued, scale=Scale("k", CONTINUED_K_RANGE, 1))
-_NO_WIGGLE = _POWER._replace(function=no_wiggle.no_wiggle, work=no_wiggle.NODES)
+_NO_WIGGLE = _POWER._replace(function=no_wiggle.no_wiggle, work=(no_wiggle.NODES,) * 2)
 _CORRELATION = Call(
     integrals.correlation, Scale("r", integrals.SEPARATION_RANGE, -1), grid=CORRELATION_GRID
 )
@@ -47,6 +49,16 @@ def _of_background(function: Callable[[Parameters, Array, Namespace], Array]) ->
     return Call(
         lambda spectrum, _, z: function(spectrum.params, z, spectrum.xp)[:, None],
         of_background=True,
+    )
+
+
+@cache
+def _nonlinear_call(function: Callable[..., Array], model: str, extrapolate: bool) -> Call:
+    return (_CONTINUED if extrapolate else _POWER)._replace(
+        function=partial(function, model=model, continued=extrapolate),
+        h_power=0 if function is nonlinear.boost else _POWER.h_power,
+        work=(0, nonlinear.WORK),
+        is_nonlinear=True,
     )
 
 
@@ -70,7 +82,7 @@ def _shipped(backend: str) -> Caller:
 
 
 class PkEmulator:
-    """The linear matter power spectrum, and what follows from it.
+    """The matter power spectrum, linear or not, and what follows from it.
 
     `params` is a `Cosmology`, a mapping, or a vector of length 8 or 11. A result has the shape of
     `z` followed by that of the first argument. Outside the domain, concrete input raises
@@ -146,6 +158,18 @@ class PkEmulator:
     def pk_cb(self, k: Real, z: Real, params: Params, **options: Any) -> Array:
         """`pk` for cold dark matter and baryons."""
         return self.pk(k, z, params, field="cb", **options)
+
+    def pk_nonlinear(self, k: Real, z: Real, params: Params, **options: Any) -> Array:
+        """The non-linear P, as CAMB 2.1.0 gives it. It has the options of `pk` but `primordial`.
+
+        `model` is "hmcode2020", the default, or "halofit". `log10T_AGN`, from 7.3 to 8.3, turns
+        on HMcode's baryon feedback.
+        """
+        return self._nonlinear(nonlinear.power, k, z, params, **options)
+
+    def boost(self, k: Real, z: Real, params: Params, **options: Any) -> Array:
+        """`pk_nonlinear` over `pk`, with the same options. It is the same for both fields."""
+        return self._nonlinear(nonlinear.boost, k, z, params, **options)
 
     def pk_batch(self, k: Real, z: Real, params: Any, *, field: str = "m") -> Array:
         """`pk` for each row of a table, as a NumPy array, in bounded memory and on all devices.
@@ -264,6 +288,35 @@ class PkEmulator:
         found = as_array("sigma8", found).reshape(rows.shape[:-1])
         amplitude = cosmology.ln10A_s + 2 * namespace_for(wanted, found).log(wanted / found)
         return cosmology.replace(ln10A_s=unwrapped(amplitude))
+
+    def _nonlinear(
+        self,
+        function: Callable[..., Array],
+        k: Real,
+        z: Real,
+        params: Params,
+        *,
+        model: str = "hmcode2020",
+        log10T_AGN: Real | None = None,
+        field: str = "m",
+        h_units: bool = True,
+        paired: bool = False,
+        extrapolate: bool = False,
+        primordial: Primordial | None = None,
+    ) -> Array:
+        require_model(model, has_feedback=log10T_AGN is not None)
+        if primordial is not None:
+            raise ValueError(
+                "The non-linear spectrum takes no `primordial`: its models were fitted to power "
+                "laws. For a running, set the cosmology's alpha_s."
+            )
+        feedback = None if log10T_AGN is None else as_array("log10T_AGN", log10T_AGN)
+        if feedback is not None and feedback.ndim:
+            raise ValueError("log10T_AGN must be one number. For many, use `jax.vmap`.")
+        call = _nonlinear_call(function, model, bool(extrapolate))
+        return self._caller(
+            _with_options(call, field, h_units, paired, True), k, z, params, None, feedback
+        )
 
     def _derived(
         self,

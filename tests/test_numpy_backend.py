@@ -9,6 +9,7 @@ from emu_pk import PkEmulator
 K, Z, R = np.geomspace(1e-4, 200, 30), np.array([0.0, 0.7, 6.5, 90.0]), np.array([2.0, 8.0, 90.0])
 CALLS = {
     **dict.fromkeys(["pk", "pk_cb", "pk_no_wiggle", "growth_factor", "growth_rate"], (K, Z)),
+    **dict.fromkeys(["pk_nonlinear", "boost"], (K, Z)),
     **dict.fromkeys(["sigma", "sigma_slope", "correlation"], (R, Z)),
     **dict.fromkeys(["sigma8", "fsigma8", "hubble", "comoving_distance", "Omega_m"], (Z,)),
     **dict.fromkeys(["transverse_distance", "angular_diameter_distance"], (Z,)),

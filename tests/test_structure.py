@@ -11,8 +11,8 @@ import emu_pk
 PACKAGE = Path(emu_pk.__file__).parent
 # Each imports only from those before it.
 LAYERS = [
-    "_arrays", "_io", "cosmology", "linear", "derived", "calling", "emulator", "conversions",
-    "__init__", "interfaces", "reference", "training", "validation", "validate",
+    "_arrays", "_io", "cosmology", "linear", "derived", "nonlinear", "calling", "emulator",
+    "conversions", "__init__", "interfaces", "reference", "training", "validation", "validate",
 ]  # fmt: skip
 MODULES = [path for path in PACKAGE.rglob("*.py") if path.name != "__main__.py"]  # but commands
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emu_pk._arrays import ROUNDING, Array, Range, Truth, is_traced
+from emu_pk._arrays import ROUNDING, Array, Range, Real, Truth, is_traced
 from emu_pk._arrays.namespace import NUMPY, Namespace
 from emu_pk.cosmology.background_domain import BACKGROUND_DOMAIN, BackgroundDomain
 from emu_pk.cosmology.constants import K_PIVOT
@@ -15,6 +15,7 @@ from emu_pk.cosmology.parameters import Parameters
 from emu_pk.cosmology.standard import value_of
 from emu_pk.cosmology.verdicts import Conditions, range_problems
 from emu_pk.derived.grids import CONVERGENT_TILTS, TOLERANCE, Grid, doubts
+from emu_pk.nonlinear.domain import UNSOUND, NonlinearDomain
 
 MAX_VALUES = 10**9  # in one result
 _INTEGRATED_K = (4e-5, 1500.0)  # 1/Mpc, at any h
@@ -36,15 +37,20 @@ class Call(NamedTuple):
     scale: Scale | None = None
     h_power: int = 0  # the result in Mpc is h to this power times as large
     grid: Grid | None = None  # that of its integral over k
-    work: int = 0  # the intermediate values that it needs for each `x` or `z`, apart from those
+    work: tuple[int, int] = (0, 0)  # its other intermediate values for each `x`, and for each `z`
     is_spectrum: bool = False  # whether it is proportional to the primordial one at `x`
     of_background: bool = False  # whether its domain is the background's, and not the weights'
+    is_nonlinear: bool = False
     field: str = "m"
     h_units: bool = True
     paired: bool = False  # `x` and `z` broadcast, and it gives one value for each pair
 
     def domain(self, of_weights: Domain) -> Domain | BackgroundDomain:
         return BACKGROUND_DOMAIN if self.of_background else of_weights
+
+    def conditions(self, of_weights: Domain, log10T_AGN: Real | None = None) -> Conditions:
+        domain = self.domain(of_weights)
+        return NonlinearDomain(domain, log10T_AGN) if self.is_nonlinear else domain
 
     def shape(self, x: Array, z: Array) -> tuple[int, ...]:
         if not self.paired:
@@ -98,6 +104,14 @@ def admits(domain: Conditions, p: Parameters, integrates_power_law: bool, xp: Na
 def parameter_problems(domain: Conditions, p: Parameters, integrates_power_law: bool) -> list[str]:
     """Why `admits` is false for `p`, which holds Python floats."""
     return domain.problems(p) or (_tilt_problems(p) if integrates_power_law else [])
+
+
+def result_problems(call: Call, x: Array, z: Array, result: Array) -> list[str]:
+    """Only its result shows where a non-linear model fails."""
+    if is_traced(result) or not (bad := np.isnan(np.asarray(result))).any():
+        return []
+    rows = z if call.paired else z.reshape(z.shape + (1,) * x.ndim)
+    return [UNSOUND.format(np.broadcast_to(rows, bad.shape)[bad][0])]
 
 
 def integral_problems(grid: Grid, primordial: Array, p: Parameters, radius: Array) -> list[str]:

@@ -17,14 +17,16 @@ from emu_pk.calling.call import (
     axis_problems,
     integral_problems,
     parameter_problems,
+    result_problems,
 )
 from emu_pk.calling.evaluation import Arguments, evaluate, x_in_h_units
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.cosmology.vectors import Params, as_vector
-from emu_pk.cosmology.verdicts import refuse
+from emu_pk.cosmology.verdicts import range_problems, refuse
 from emu_pk.linear.model import Knowledge
 from emu_pk.linear.primordial import Primordial, RunningSpectrum, sample, sample_problems
 from emu_pk.linear.weights import AnyWeights
+from emu_pk.nonlinear.domain import FEEDBACK
 
 if TYPE_CHECKING:
     from emu_pk.calling.compiled import Programs
@@ -63,14 +65,28 @@ class Caller:
         return Programs(self.weights)
 
     def __call__(
-        self, call: Call, x: Any, z: Any, params: Params, primordial: Primordial | None = None
+        self,
+        call: Call,
+        x: Any,
+        z: Any,
+        params: Params,
+        primordial: Primordial | None = None,
+        log10T_AGN: Array | None = None,
     ) -> Array:
         x, z = as_array(call.scale.name if call.scale else "x", x), as_array("z", z)
-        vector, shape = as_vector(params), call.shape(x, z)
-        if (size := math.prod(shape)) > MAX_VALUES:
+        result = self._result(
+            call, Arguments(x, z, as_vector(params), None, log10T_AGN), primordial
+        )
+        if call.is_nonlinear:
+            refuse(result_problems(call, x, z, result))
+        return result
+
+    def _result(self, call: Call, arguments: Arguments, primordial: Primordial | None) -> Array:
+        x, z, vector, _, log10T_AGN = arguments
+        if (size := math.prod(call.shape(x, z))) > MAX_VALUES:
             raise ValueError(f"That is {size:,} values; one call returns at most {MAX_VALUES:,}.")
-        arguments = Arguments(x, z, vector)
-        if is_traced(x) or is_traced(z) or is_traced(vector) or self.backend == "numpy":
+        traced = is_traced(x) or is_traced(z) or is_traced(vector) or is_traced(log10T_AGN)
+        if traced or self.backend == "numpy":
             return self._checked_first(call, arguments, primordial)
         if not self._compiles_exactly(call, (x.shape, z.shape)):
             return self._at_round_sizes(call, arguments, primordial)
@@ -103,12 +119,14 @@ class Caller:
 
     def _check(self, call: Call, arguments: Arguments, has_power_law: bool) -> None:
         """Whichever arguments are not traced."""
-        x, z, vector, _ = arguments
+        x, z, vector, _, log10T_AGN = arguments
         domain, problems, h = self.weights.domain, [], None
         if not is_traced(vector):
             p = Parameters(*vector.tolist())
             integrates = has_power_law and call.grid is not None
-            problems, h = parameter_problems(call.domain(domain), p, integrates), float(p.h)
+            problems, h = parameter_problems(call.conditions(domain), p, integrates), float(p.h)
+        if log10T_AGN is not None and not is_traced(log10T_AGN):
+            problems += range_problems("log10T_AGN", log10T_AGN, FEEDBACK)
         refuse(problems + axis_problems(domain, call, x, z, h))
 
     def _checked_first(
@@ -127,7 +145,7 @@ class Caller:
 
     def _sample(self, call: Call, arguments: Arguments, primordial: Primordial) -> Array:
         """The user's function runs here, outside our programs, which so never depend on it."""
-        x, _, vector, _ = arguments
+        x, _, vector, *_ = arguments
         p, xp = Parameters.of(vector), namespace_for(x, vector)
         scaled = x_in_h_units(call, x, vector)
         if call.grid:
@@ -152,14 +170,15 @@ class Caller:
     def _at_round_sizes(
         self, call: Call, arguments: Arguments, primordial: Primordial | None
     ) -> Array:
-        x, z, vector, _ = arguments
+        x, z, *_ = arguments
         self._check(call, arguments, has_power_law=primordial is None)
         if not math.prod(shape := call.shape(x, z)):
             return with_jax().from_host(np.empty(shape))
         if not call.paired:
             x, z = x.ravel(), z.ravel()
         kept = tuple(map(slice, call.shape(x, z)))
-        result = self._checked_first(call, Arguments(_padded(x), _padded(z), vector), primordial)
+        padded = arguments._replace(x=_padded(x), z=_padded(z))
+        result = self._checked_first(call, padded, primordial)
         if is_traced(result):
             return result[kept].reshape(shape)
         # Slicing on the device would compile for each shape.

@@ -50,8 +50,8 @@ def _on_their_mesh(function: Callable[..., Array], arguments: Arguments) -> Arra
 
 
 def _shapes(arguments: Arguments) -> object:
-    x, z, vector, primordial = arguments
-    return x.shape, z.shape, vector.shape, primordial is None
+    x, z, vector, primordial, log10T_AGN = arguments
+    return x.shape, z.shape, vector.shape, primordial is None, log10T_AGN is None
 
 
 class Programs:
@@ -73,7 +73,7 @@ class Programs:
 
     def over_rows(self, call: Call, arguments: Arguments, known: Knowledge, fitting: int) -> Array:
         """On all local devices, in chunks of one size; `fitting` rows suit one CPU."""
-        x, z, rows, _ = arguments
+        x, z, rows, *_ = arguments
         devices = jax.local_devices()
         fitting *= 1 if devices[0].platform == "cpu" else _ACCELERATOR_CHUNKS
         needed = 1 << max(-(-len(rows) // len(devices)) - 1, 0).bit_length()

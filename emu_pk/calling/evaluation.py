@@ -24,6 +24,7 @@ class Arguments(NamedTuple):
     z: Array
     vector: Array
     primordial: Array | None = None  # over the flat spectrum: at the call's grid, or else at `x`
+    log10T_AGN: Array | None = None
 
 
 def x_in_h_units(call: Call, x: Array, vector: Array) -> Array:
@@ -46,17 +47,17 @@ def evaluate(
     weights: AnyWeights, xp: Namespace, call: Call, arguments: Arguments, known: Knowledge
 ) -> Array:
     """For valid arguments. With NumPy, `vector` may be rows of them, which come first."""
-    x, z, vector, primordial = arguments
+    x, z, vector, primordial, log10T_AGN = arguments
     if primordial is not None:
         vector = with_values(vector, FLAT_SPECTRUM, xp)
     on_grid = primordial if call.grid else None
     known = known._replace(constant_k=known.constant_k and call.h_units)
-    spectrum = Spectrum(weights, xp, call.field, vector, known, on_grid)
-    work = call.work + (call.grid.nodes if call.grid else 0)
+    spectrum = Spectrum(weights, xp, call.field, vector, known, on_grid, log10T_AGN)
+    per_x, per_z = (work + (call.grid.nodes if call.grid else 0) for work in call.work)
     function = partial(
         chunks.in_chunks,
         partial(call.function, spectrum, **({"grid": call.grid} if call.grid else {})),
-        costs=(work + _WORK_PER_WAVENUMBER, work + WORK_PER_REDSHIFT),
+        costs=(per_x + _WORK_PER_WAVENUMBER, per_z + WORK_PER_REDSHIFT),
         xp=xp,
     )
     x = x_in_h_units(call, x, vector)

@@ -16,6 +16,7 @@ from emu_pk.derived.grids import TOLERANCE, doubts
 from emu_pk.linear.model import Knowledge
 from emu_pk.linear.primordial import is_valid
 from emu_pk.linear.weights import AnyWeights
+from emu_pk.nonlinear.domain import FEEDBACK
 
 _SAFE = to_rows(as_floats(PLANCK_2018)._replace(alpha_s=0.0))  # for it, the arithmetic stays finite
 
@@ -23,14 +24,18 @@ _SAFE = to_rows(as_floats(PLANCK_2018)._replace(alpha_s=0.0))  # for it, the ari
 def evaluate_guarded(
     weights: AnyWeights, call: Call, arguments: Arguments, known: Knowledge
 ) -> Array:
-    x, z, vector, primordial = arguments
+    x, z, vector, primordial, log10T_AGN = arguments
     domain, shape = weights.domain, call.shape(x, z)
 
-    def contains(vector: Array) -> Array:
+    def contains(vector: Array, *heat: Array) -> Array:
         integrates = call.grid is not None and primordial is None
-        return jnp.asarray(admits(call.domain(domain), Parameters.of(vector), integrates, JAX))
+        conditions = call.conditions(domain, *heat)
+        return jnp.asarray(admits(conditions, Parameters.of(vector), integrates, JAX))
 
-    ok = JAX.serially(contains, jax.lax.stop_gradient(vector))
+    checked = (vector,) if log10T_AGN is None else (vector, log10T_AGN)
+    ok = JAX.serially(contains, *jax.lax.stop_gradient(checked))
+    if log10T_AGN is not None:
+        log10T_AGN = substitute(log10T_AGN, ok, jnp.full_like(log10T_AGN, FEEDBACK[0]))
     vector = substitute(vector, ok, _SAFE[: len(vector)].astype(vector.dtype))
     z_ok, x_ok = jnp.asarray(within(z, call.domain(domain).z)), jnp.ones(x.shape, bool)
     z = substitute(z, z_ok, jnp.zeros_like(z))
@@ -46,5 +51,5 @@ def evaluate_guarded(
             valid = valid.all() & (errors <= TOLERANCE).all(axis=0).reshape(x.shape)
         x_ok &= valid
     z_ok = z_ok if call.paired else z_ok.reshape(z.shape + (1,) * x.ndim)
-    result = evaluate(weights, JAX, call, Arguments(x, z, vector, primordial), known)
+    result = evaluate(weights, JAX, call, Arguments(x, z, vector, primordial, log10T_AGN), known)
     return spoil(result, ok & jnp.broadcast_to(z_ok, shape) & jnp.broadcast_to(x_ok, shape))

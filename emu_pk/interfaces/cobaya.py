@@ -161,7 +161,7 @@ class EmuPk(BoltzmannBase):
             return partial(_sigma_grid, z, radii, field)
         if request["nonlinear"]:
             raise ValueError(
-                "emu_pk gives only the linear spectrum. Cobaya's default is the non-linear one, "
+                "This theory has only the linear spectrum. Cobaya's default is the non-linear one, "
                 "so ask with `nonlinear: False`."
             )
         in_mpc = (10 * domain.k[0], domain.k[1] * h_low)

@@ -63,11 +63,23 @@ def reduced_spectrum(power: Array, k: Array, p: Parameters) -> Array:
     return np.log(power / curvature_factor(k, p.Omega_k) ** 2) - known
 
 
-def ln_smooth_transfer(k: Array, p: Parameters, xp: Namespace) -> Array:
-    """ln T with no oscillation: the fit of Eisenstein & Hu (1998), equations 28 to 31."""
-    omega = p.omega_b + p.omega_cdm
+def ln_no_wiggle_transfer(
+    k: Array, p: Parameters, omega: Real, horizon: Real, xp: Namespace
+) -> Array:
+    """ln T of Eisenstein & Hu (1998, equations 28 to 31), for this matter and sound horizon."""
     baryons = p.omega_b / omega
     alpha = 1 - 0.328 * xp.log(431 * omega) * baryons + 0.38 * xp.log(22.3 * omega) * baryons**2
-    shape = omega * (alpha + (1 - alpha) / (1 + (0.43 * k * p.h * acoustic_scale(p, xp)) ** 4))
-    q = k * p.h * (value_of(p, "T_cmb") / 2.7) ** 2 / shape
+    # Capped long after the step is over, so that derivatives stay inside float32.
+    phase = xp.minimum(0.43 * k * p.h * horizon, 1e3)
+    q = (
+        k
+        * p.h
+        * (value_of(p, "T_cmb") / 2.7) ** 2
+        / (omega * (alpha + (1 - alpha) / (1 + phase**4)))
+    )
     return -xp.log1p((14.2 + 731 / (1 + 62.5 * q)) * q**2 / xp.log(2 * math.e + 1.8 * q))
+
+
+def ln_smooth_transfer(k: Array, p: Parameters, xp: Namespace) -> Array:
+    """ln T with no oscillation."""
+    return ln_no_wiggle_transfer(k, p, p.omega_b + p.omega_cdm, acoustic_scale(p, xp), xp)

@@ -43,7 +43,7 @@ def interpolation(z: Array, xp: Namespace) -> Array:
 
 
 @cache
-def _integral(decay: float) -> Floats:
+def integral(decay: float) -> Floats:
     """Takes y at the epochs to the integral of y(a') (a' / a)^decay dlna', from the first."""
     nodes, weights = np.polynomial.legendre.leggauss(4)
     position = (np.arange(COUNT - 1)[:, None] + (nodes + 1) / 2).ravel()
@@ -60,7 +60,7 @@ def solve_growth(root_fraction: Array, xp: Namespace) -> tuple[Array, Array]:
     """ln(D / a) and f, from the square root of cold matter's share of the total density."""
     rate = root_fraction
     for _ in range(_NEWTON_STEPS):
-        weight = xp.exp(2 * xp.product(rate - 1, _integral(0))) / root_fraction
+        weight = xp.exp(2 * xp.product(rate - 1, integral(0))) / root_fraction
         source = weight * (rate * rate + 1.5 * root_fraction * root_fraction)
-        rate = xp.product(source, _integral(_MATTER_ERA)) / weight
-    return xp.product(rate - 1, _integral(0)), rate
+        rate = xp.product(source, integral(_MATTER_ERA)) / weight
+    return xp.product(rate - 1, integral(0)), rate

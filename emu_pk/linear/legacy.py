@@ -19,7 +19,7 @@ from emu_pk.cosmology.parameters import Parameters
 from emu_pk.linear.assembly import Wavenumbers
 from emu_pk.linear.axes import AcousticAxis, AcousticSpline, EvenSpline
 from emu_pk.linear.closed_form import Scalars, scalars_of
-from emu_pk.linear.model import Knowledge
+from emu_pk.linear.model import Evolved, Knowledge
 from emu_pk.linear.network import Network
 
 _SHAPE, _GROWTH = (
@@ -118,15 +118,20 @@ class LegacyWeights(NamedTuple):
         at = Wavenumbers(k, xp.log(k), Scalars(*scalars), xp)
         return at.power(_SHAPE, self.shape(inputs[:_SHAPE_INPUTS], xp))[0]
 
-    def power(
-        self, field: str, vector: Array, k: Array, z: Array, xp: Namespace, known: Knowledge
-    ) -> Array:
+    def evolved(self, vector: Array, z: Array, xp: Namespace, known: Knowledge) -> Evolved:
         timeless, evolving, shares, *scalars = xp.serially(partial(_inputs, xp), vector, z)
         rows = xp.broadcast_to(timeless[..., None, :], (*evolving.shape[:-1], timeless.shape[-1]))
         cold, ratio = xp.split(self.growth(xp.concatenate([rows, evolving], -1), xp), 2, axis=-1)
-        at = Wavenumbers(k, xp.log(k), Scalars(*scalars), xp, known.constant_k)
-        growth = at.along_k(_GROWTH, cold if field == "cb" else cold + shares[..., None] * ratio)
-        return at.power(_SHAPE, self.shape(timeless[..., :_SHAPE_INPUTS], xp), growth)
+        shape = self.shape(timeless[..., :_SHAPE_INPUTS], xp)
+
+        def power(field: str, k: Array) -> Array:
+            at = Wavenumbers(k, xp.log(k), Scalars(*scalars), xp, known.constant_k)
+            growth = at.along_k(
+                _GROWTH, cold if field == "cb" else cold + shares[..., None] * ratio
+            )
+            return at.power(_SHAPE, shape, growth)
+
+        return power
 
     def r_drag(self, p: Parameters, xp: Namespace) -> Array:
         total, baryons = Background(p, xp).total, xp.log(p.omega_b / 0.0224)

@@ -1,14 +1,18 @@
 """The spectrum from the weights: a shape in k r_drag, the growth equation, and what that misses."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
-from emu_pk._arrays import Array
-from emu_pk._arrays.namespace import Namespace
+from emu_pk._arrays import Array, is_traced
+from emu_pk._arrays.namespace import NUMPY, Namespace
 from emu_pk.cosmology.domain import Domain
 from emu_pk.linear.assembly import Wavenumbers
 from emu_pk.linear.axes import Axes
 from emu_pk.linear.features import Features, prepare
 from emu_pk.linear.network import Network
+
+# From a field and wavenumbers to P, by redshift and wavenumber.
+type Evolved = Callable[[str, Array], Array]
 
 
 class Knowledge(NamedTuple):
@@ -18,12 +22,12 @@ class Knowledge(NamedTuple):
     has_early_z: bool | None = None  # whether any redshift is past the start of the handover
 
 
-def _for_field(network: Network, x: Array, f: Features, field: str, xp: Namespace) -> Array:
+def _for_field(network: Network, last: Array, f: Features, field: str, xp: Namespace) -> Array:
     """A network gives cold matter's coefficients, then those of ln(P_m / P_cb) per neutrino."""
     half = network.output.shape[1] // 2
     if field == "cb":
-        return network._replace(output=network.output[:, :half])(x, xp)
-    both = network(x, xp)
+        return xp.product(last, network.output[:, :half])
+    both = xp.product(last, network.output)
     return both[..., :half] + f.counted[..., None] * both[..., half:]
 
 
@@ -49,26 +53,30 @@ class Weights(NamedTuple):
         at = Wavenumbers(k, xp.log(k), f.scalars, xp)
         return at.power(self.axes.shape, self.shape(f.shape, xp))[0]
 
-    def power(
-        self, field: str, vector: Array, k: Array, z: Array, xp: Namespace, known: Knowledge
-    ) -> Array:
-        """By redshift and wavenumber."""
+    def evolved(self, vector: Array, z: Array, xp: Namespace, known: Knowledge) -> Evolved:
+        """The networks run here, and so only once for any number of wavenumbers."""
         f = prepare(vector, z, xp)
-        at = Wavenumbers(k, xp.log(k), f.scalars, xp, known.constant_k)
-        shape, exact = self.shape(f.shape, xp), known_growth(f, field, xp)[..., None]
-        late = _for_field(self.growth, xp.after(shape, f.growth(xp)), f, field, xp)
-
-        def without_early() -> Array:
-            return at.along_k(self.axes.growth, exact + late)
-
-        def with_early() -> Array:
-            low, high = self.axes.handover
-            t = xp.clip((z - low) * (1 / (high - low)), 0, 1)[:, None]
-            share = t**3 * (10 + t * (6 * t - 15))
-            early = share * _for_field(self.early, f.early(xp), f, field, xp)
-            blended = at.along_k(self.axes.growth, exact + (1 - share) * late)
-            return blended + at.along_u(self.axes.early, early)
-
+        shape = self.shape(f.shape, xp)
         needed = xp.any(z > self.early_from) if known.has_early_z is None else known.has_early_z
-        change = xp.either(needed, with_early, without_early)
-        return at.power(self.axes.shape, shape, change)
+        late = self.growth.last_layer(xp.after(shape, f.growth(xp)), xp)
+
+        def power(field: str, k: Array) -> Array:
+            constant = known.constant_k or (xp is not NUMPY and not is_traced(k))
+            at = Wavenumbers(k, xp.log(k), f.scalars, xp, constant)
+            exact = known_growth(f, field, xp)[..., None]
+            learnt = _for_field(self.growth, late, f, field, xp)
+
+            def without_early() -> Array:
+                return at.along_k(self.axes.growth, exact + learnt)
+
+            def with_early() -> Array:
+                low, high = self.axes.handover
+                t = xp.clip((z - low) * (1 / (high - low)), 0, 1)[:, None]
+                share, last = t**3 * (10 + t * (6 * t - 15)), self.early.last_layer(f.early(xp), xp)
+                early = share * _for_field(self.early, last, f, field, xp)
+                blended = at.along_k(self.axes.growth, exact + (1 - share) * learnt)
+                return blended + at.along_u(self.axes.early, early)
+
+            return at.power(self.axes.shape, shape, xp.either(needed, with_early, without_early))
+
+        return power

@@ -16,14 +16,17 @@ class Network(NamedTuple):
     hidden: tuple[Array, ...]
     output: Array
 
-    def __call__(self, x: Array, xp: Namespace = NUMPY) -> Array:
+    def last_layer(self, x: Array, xp: Namespace) -> Array:
         for layer in self.hidden:
             x = xp.product(x, layer)
             # Added to x, this bend is shaped like SiLU, and needs no exponential.
             square = x * x
             bend = square * xp.rsqrt(1 + square)
             x = x + (xp.index_along(x) >= LINEAR_UNITS).astype(x.dtype) * bend
-        return xp.product(x, self.output)
+        return x
+
+    def __call__(self, x: Array, xp: Namespace = NUMPY) -> Array:
+        return xp.product(self.last_layer(x, xp), self.output)
 
 
 def packed(networks: Mapping[str, Network]) -> tuple[dict[str, Any], dict[str, Array]]:

@@ -44,6 +44,10 @@ DIFFERENCED = tuple(name for name, facts in TABLE.items() if facts.step)
 EXACT = tuple(name for name in TABLE if name not in DIFFERENCED)
 
 
+def central_stencil(step: float) -> Stencil:
+    return _CENTRAL_4.scaled(step)
+
+
 def ordering_of(p: Parameters) -> str:
     """For masses that follow one: the middle state is near the heaviest only if it is inverted."""
     _, middle, heavy = p.masses

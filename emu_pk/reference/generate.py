@@ -13,6 +13,7 @@ from concurrent.futures.process import BrokenProcessPool
 
 from tqdm import tqdm
 
+from emu_pk.reference.camb_nonlinear import NonlinearRequest
 from emu_pk.reference.request import Request
 from emu_pk.reference.solver import Solve, SolveFailed, require_classy, solve
 from emu_pk.reference.store import Store
@@ -24,7 +25,9 @@ _PR_SET_PDEATHSIG = 1
 
 def _attempt(request: Request) -> Outcome:
     try:
-        return request, solve(request)
+        return request, request.solved() if isinstance(request, NonlinearRequest) else solve(
+            request
+        )
     except SolveFailed as error:
         return request, error
 
@@ -123,7 +126,7 @@ def generate(
     for request, outcome in tqdm(outcomes, total=len(wanted), unit="solve", smoothing=0.02):
         if isinstance(outcome, SolveFailed):
             store.record_failure(request, str(outcome))
-            tqdm.write(f"CLASS failed on {request.params}: {outcome}")
+            tqdm.write(f"The solver failed on {request.params}: {outcome}")
             failed.append(request)
         else:
             store.save(request, outcome)

@@ -43,7 +43,7 @@ class Point(NamedTuple):
 type Sample = Callable[[str], Sequence[Point]]  # of the split: "held-out" or "development"
 
 
-def _shard_name(split: str, design: str) -> str:
+def shard_name(split: str, design: str) -> str:
     return design if split == "held-out" else f"{split}-{design}"
 
 
@@ -57,7 +57,7 @@ def held_out_only(points: Callable[[], Sequence[Point]]) -> Sample:
 
 @cache
 def _spectra(design: str, split: str) -> list[Point]:
-    return one_each(spectrum_requests(SPLITS[split][design]), _shard_name(split, design))
+    return one_each(spectrum_requests(SPLITS[split][design]), shard_name(split, design))
 
 
 def spectra(design: str) -> Sample:
@@ -78,7 +78,7 @@ def _slopes(name: str, design: str, split: str) -> list[Point]:
             return [differences.redshift_request(p)]
         return [] if name in differences.EXACT else differences.parameter_requests(p, name)
 
-    return [Point(p, requests(p), _shard_name(split, design)) for p in points]
+    return [Point(p, requests(p), shard_name(split, design)) for p in points]
 
 
 def slopes(name: str, design: str = "derivative") -> Sample:
@@ -147,7 +147,7 @@ def _dense_request(p: Parameters) -> Request:
 @cache
 def _dense(design: str, split: str) -> list[Point]:
     requests = map(_dense_request, cosmologies(SPLITS[split][design]))
-    return one_each(requests, _shard_name(split, design))
+    return one_each(requests, shard_name(split, design))
 
 
 def dense(design: str) -> Sample:
@@ -168,7 +168,7 @@ def forecast(split: str) -> list[Point]:
         for offset in differences.parameter_stencil(fiducial, name).offsets
     ]
     requests = [forecast_request(p) for p in (fiducial, *moved)]
-    return [Point(fiducial, requests, _shard_name(split, "forecast"))]
+    return [Point(fiducial, requests, shard_name(split, "forecast"))]
 
 
 @cache

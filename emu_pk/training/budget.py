@@ -45,7 +45,8 @@ def teacher_ln_power(teacher: Teacher, p: Parameters, k: Array, z: Array) -> Arr
 
 
 def networks_power(weights: Weights, row: Array, k: Array, z: Array) -> Array:
-    return jnp.stack([weights.power(field, row, k, z, JAX, Knowledge()) for field in FIELDS])
+    power = weights.evolved(row, z, JAX, Knowledge())
+    return jnp.stack([power(field, k) for field in FIELDS])
 
 
 def error_budget(store: Store, teacher: Teacher, weights: Weights) -> dict[str, list[float]]:

@@ -3,6 +3,7 @@
 import dis
 import hashlib
 import importlib
+import inspect
 import sys
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -137,6 +138,15 @@ class Subject:
                 f"{_METHODS[field]} gave shape {power.shape}, not {(len(z), len(padded))}."
             )
         return power[:, : len(k)]
+
+    def nonlinear(self, k: Array, z: Array, p: Parameters, options: dict[str, Any]) -> Array:
+        """Total matter's, by redshift and wavenumber."""
+        accepted = inspect.signature(self._require("pk_nonlinear", p, k, z)).parameters.values()
+        if not any(each.kind is each.VAR_KEYWORD for each in accepted) and (
+            lacking := options.keys() - {each.name for each in accepted}
+        ):
+            raise NotCovered(f"its pk_nonlinear takes no {min(lacking)}")
+        return self.call("pk_nonlinear", p, _padded(k), z, **options)[:, : len(k)]
 
     def _rows(self, field: str, k: bytes, p: Parameters) -> dict[float, Array]:
         """At every scored redshift that it covers: one call costs little more than one row."""

@@ -91,6 +91,11 @@ class Case(NamedTuple):
         """The parameter or quantity. Outside core, a sample is named as in `h_in_lensing`."""
         return self.sample.partition("_in_")[0]
 
+    @property
+    def model(self) -> str:
+        """The non-linear one. Such a sample is named as in `survey_in_halofit`."""
+        return self.sample.partition("_in_")[2]
+
     def slope(self, *, half: bool = False, level: str = "difference") -> Array:
         """dlnP in `varied`, at `differences.WAVENUMBERS`; with `half`, from half the step."""
         return self.truth.slope(self.varied, self.params, self.field, self.z, half, level)

@@ -73,3 +73,24 @@ def test_between_its_nodes_it_is_the_emulators_spectrum(emu, cosmo, changes):
     )
     theirs = to_ccl(cosmo).linear_matter_power(k * cosmo.h, 1 / (1 + z)) * cosmo.h**3
     np.testing.assert_allclose(theirs, emu.pk(k, z, cosmo), rtol=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("model", "heat", "tolerance"),
+    [("hmcode2020", None, 2e-4), ("hmcode2020", 8.0, 5e-3), ("halofit", None, 2e-4)],
+)
+def test_it_has_the_nonlinear_spectrum(on_numpy, cosmo, model, heat, tolerance):
+    """CCL's spline rounds the kink in z where feedback has turned all the gas into stars."""
+    k, z = np.geomspace(1e-3, 10, 333), np.linspace(0, 3, 47)
+    calculator = to_ccl(cosmo, nonlinear=model, log10T_AGN=heat)
+    theirs = calculator.nonlin_matter_power(k * cosmo.h, 1 / (1 + z)) * cosmo.h**3
+    ours = on_numpy.pk_nonlinear(k, z, cosmo, model=model, log10T_AGN=heat)
+    np.testing.assert_allclose(theirs, ours, rtol=tolerance)
+
+
+@pytest.mark.parametrize(
+    "options", [{"log10T_AGN": 7.8}, {"nonlinear": "halofit", "nonlinear_model": "halofit"}]
+)
+def test_a_nonlinear_option_is_never_dropped(cosmo, options):
+    with pytest.raises(ValueError, match="nonlinear"):
+        to_ccl(cosmo, **options)

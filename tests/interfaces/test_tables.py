@@ -236,3 +236,33 @@ def test_pairs_give_what_a_table_lacks(table, tmp_path):
     )
     with np.load(tmp_path / "o.npz") as saved:
         assert Parameters(*saved["params"][0]) == ROWS[0]._replace(w0=-0.9, nu_r1=0, nu_r2=0)
+
+
+def test_the_command_writes_the_nonlinear_spectrum(table, tmp_path, on_numpy, capsys):
+    asked = ["--cosmologies", str(table(CLEAN)), "--nonlinear", "hmcode2020", "log10T_AGN=8"]
+    main([*asked, "--z", "0", "2", "-o", str(tmp_path / "pk.npz")])
+    with np.load(tmp_path / "pk.npz") as saved:
+        expected = [on_numpy.pk_nonlinear(saved["k"], [0, 2], p, log10T_AGN=8) for p in ROWS]
+        np.testing.assert_allclose(saved["pk"], expected, rtol=1e-10)
+        assert (saved["model"], saved["log10T_AGN"]) == ("hmcode2020", 8)
+    main(asked)
+    assert "hmcode2020 P_m with log10T_AGN=8;" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "message"),
+    [
+        (CLEAN, ["log10T_AGN=8"], "needs `--nonlinear hmcode2020`"),
+        (CLEAN.replace("0.97", "1.5"), ["--nonlinear", "halofit"], "line 3: n_s = 1.5"),
+        (CLEAN.replace("3.1", "9"), ["--nonlinear", "halofit"], "Cosmology 2"),
+        (
+            f"{HEADER},logT_AGN\n0.022,0.12,0.7,0.96,3,0,8\n",
+            ["--nonlinear", "hmcode2020"],
+            "logT_AGN",
+        ),
+    ],
+)
+def test_the_command_refuses_what_is_not_nonlinear(table, capsys, text, arguments, message):
+    with pytest.raises(SystemExit):
+        main(["--cosmologies", str(table(text)), *arguments])
+    assert message in capsys.readouterr().err
