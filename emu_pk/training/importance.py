@@ -1,0 +1,40 @@
+"""How much an error matters: roughly the inverse of the accuracy sought. Tuned by trial."""
+
+import numpy as np
+
+from emu_pk._arrays import Array
+from emu_pk.cosmology.background import Background, slowest_expansion
+from emu_pk.cosmology.constants import HUBBLE_DISTANCE
+from emu_pk.cosmology.parameters import Parameters
+from emu_pk.cosmology.standard import standard
+from emu_pk.cosmology.verdicts import in_box
+from emu_pk.reference.regions import REGIONS, WIDE
+from emu_pk.training.target import DOMAIN
+
+
+def _by_cosmology(p: Parameters) -> Array:
+    boxes = (REGIONS["survey"].box, DOMAIN.core, WIDE)
+    is_tame = (p.omega_b < 0.3 * p.omega_cdm) & (np.abs(p.Omega_k) + np.abs(p.wa) < 1e-9)
+    region = np.select([*(in_box(p, box) for box in boxes), is_tame], [1.4, 1.0, 0.4, 0.3], 0.17)
+    moved = [np.abs(getattr(p, name) / standard(p, name) - 1) > 0.02 for name in DOMAIN.optional]
+    extreme = (Background(p).dark_energy_fraction(1 / 6) > 0.7) | (slowest_expansion(p) < 0.6)
+    early = np.abs(DOMAIN.dark_energy_today_and_early(p)[1])
+    options = np.where(np.any(moved, axis=0), 0.45, 1)
+    return region * options * np.where(extreme, 0.6, 1) * (0.45 + 0.55 / (1 + early / 0.02))
+
+
+def importance(rows: Array, k: Array, for_teacher: bool = False) -> Array:
+    """By cosmology and wavenumber. The teacher has the capacity to be right at all of them."""
+    p = Parameters.of(rows[:, None])
+    if for_teacher:
+        band: Array = np.select([k < 5e-4, k > 400, k > 20], [0.3, 0.2, 0.6], 1)
+        return (_by_cosmology(p) * band).astype(np.float32)
+    curvature = -p.Omega_k / HUBBLE_DISTANCE**2
+    exists = (k > 0.7 * DOMAIN.k[0]) & (k < 1.4 * DOMAIN.k[1])
+    exists = exists & (k**2 > 0.5 * np.maximum(8 * curvature, -curvature))
+    band = (0.15 + 0.85 / (1 + (6e-4 / k) ** 4)) * np.where(k > 20, 0.25, 1)
+    return (_by_cosmology(p) * band * np.where(exists, 1, 0.03)).astype(np.float32)
+
+
+def by_redshift(z: Array) -> Array:
+    return 0.12 + 0.88 / (1 + (z / 12) ** 2)
