@@ -9,10 +9,10 @@ from emu_pk.reference.camb_batches import CAMB_SOLVES, camb_cosmologies
 from emu_pk.reference.designs import EARLY_REDSHIFTS
 from emu_pk.reference.designs import REDSHIFTS as SCORED
 from emu_pk.reference.folders import TRAINING_SOLVES
-from emu_pk.reference.regions import WIDE
 from emu_pk.reference.solver import largest_difference
 from emu_pk.reference.solver import solve as solve_afresh
 from emu_pk.reference.store import Store
+from emu_pk.reference.training_design import scaled
 from emu_pk.validation.catalogue import catalogue
 from emu_pk.validation.claims import claim
 from emu_pk.validation.metrics import largest
@@ -83,11 +83,6 @@ def test_live(emulator, solve):
     """
     request = solve.requests[0]
     return largest_difference(solve_afresh(request), solve.truth.load(request))
-
-
-def scaled(p):
-    """The parameters that are learnt, each in units of its range."""
-    return [getattr(p, name) / (high - low) for name, (low, high) in WIDE.items()]
 
 
 @cache

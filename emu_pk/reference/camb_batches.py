@@ -16,7 +16,7 @@ from emu_pk.reference.generate import new_pool
 from emu_pk.reference.request import key_of
 from emu_pk.reference.training_design import Batch, U, camb_batch
 
-CAMB_SOLVES = 5000  # less the few that CLASS could not solve
+CAMB_SOLVES = 5500  # less the few that CLASS could not solve
 _BATCH_SIZE = 100
 _FORMAT, _VERSION = "emu_pk CAMB batch", 1
 _HIGHEST_K = 600.0  # h/Mpc

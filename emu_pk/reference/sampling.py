@@ -31,6 +31,12 @@ BEYOND_WIDE = {
     "broad_stall": 1.5,
 }  # fmt: skip
 EVERYWHERE = WITHIN_WIDE | BEYOND_WIDE
+USUAL = {"survey": 5, "massless": 3, "standard": 1, "flat": 1}  # where most analyses end up
+CORNERS = {  # where the spectrum changes fastest, and a search finds the worst errors
+    "wide_deep_era": 2.5, "wide_sparse_deep_era": 3, "wide_sparse_era": 1, "wide_stall": 1.5,
+    "early_corner": 1, "core": 1, "broad_deep_era": 1.5, "broad_sparse_deep_era": 1.5,
+    "broad_stall": 1,
+}  # fmt: skip
 
 
 def _with_usual_masses(p: Parameters, distinct: float, rng: Generator) -> Parameters:
@@ -105,7 +111,7 @@ def _inside(stratum: Stratum, count: int, distinct: float, options: float, rng: 
         unit = rng.random((len(stratum.box), _BATCH))
         unit = (unit + (1 - np.cos(np.pi * unit)) / 2) / 2  # since a fit is weakest at the walls
         p = _with_usual_masses(Parameters(**stratum.fill(unit)), distinct, rng)
-        p = _with_options(p, options, rng)
+        p = _with_options(p._replace(sum_mnu=p.sum_mnu * (not stratum.is_massless)), options, rng)
         found.append(to_rows(p)[stratum.domain.contains(p) & stratum.accepts(p)])
     return np.concatenate(found)[:count]
 

@@ -21,6 +21,7 @@ class Stratum(NamedTuple):
     box: Mapping[str, Range]  # with `_EARLY_W` in place of "wa", to reach the early dark energy
     accepts: Callable[[Parameters], Truth] = lambda _: True
     domain: Conditions = DOMAIN
+    is_massless: bool = False
 
     def fill(self, unit: Array) -> dict[str, Array]:
         """The parameters at these points of the unit cube, which has an axis for each."""
@@ -66,6 +67,8 @@ def _hard_dark_energy(name: str, box: dict[str, Range], light: Range) -> dict[st
         f"{name}_sparse_era": Stratum(
             _by_early_w(sparse, (0.0, 1.0), (-1.0, -1e-4)), _ruling(24, 0.5)
         ),
+        f"{name}_deep_era": Stratum(_by_early_w(box, (0.4, 1.0), (-0.6, -0.15))),
+        f"{name}_sparse_deep_era": Stratum(_by_early_w(sparse, (0.4, 1.0), (-0.6, -0.15))),
         f"{name}_sparse": Stratum(sparse),
         f"{name}_stall": Stratum(
             sparse | {"Omega_k": (-0.15, 0.0), "w0": (-3.0, 0.5)}, _slower_than(0.5)
@@ -80,6 +83,7 @@ _STANDARD = {"w0": (-1.0, -1.0), "wa": (0.0, 0.0), "Omega_k": (0.0, 0.0)}
 STRATA = {
     "core": Stratum(CORE),
     "standard": Stratum(CORE | _STANDARD),
+    "massless": Stratum(REGIONS["lcdm"].box, is_massless=True),
     "flat": Stratum(CORE | {"Omega_k": (0.0, 0.0)}),
     "survey": Stratum(REGIONS["survey"].box),
     "core_dense": Stratum(CORE | {"omega_cdm": (0.16, 0.3)}),

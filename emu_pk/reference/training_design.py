@@ -7,22 +7,26 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from emu_pk._arrays import Array
 from emu_pk.cosmology.background import acoustic_scale
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.linear.axes import AcousticAxis
-from emu_pk.reference.designs import EARLY_Z_MAX
+from emu_pk.reference.designs import EARLY_Z_MAX, HELD_OUT, cosmologies
 from emu_pk.reference.inputs import Zone
-from emu_pk.reference.regions import is_solvable
+from emu_pk.reference.regions import WIDE, is_solvable
 from emu_pk.reference.request import Modes, Request
-from emu_pk.reference.sampling import BEYOND_WIDE, EVERYWHERE, WITHIN_WIDE, draw
+from emu_pk.reference.samples import pinned
+from emu_pk.reference.sampling import BEYOND_WIDE, CORNERS, EVERYWHERE, WITHIN_WIDE, draw
 
 AXIS = AcousticAxis(per_efold=2.0, low_per_efold=1.5, per_radian=1.4, damping=70.0)
 U = np.array([float(f"{node:.6g}") for node in AXIS.nodes(0.004, 66000.0)])  # k r_drag
 PIVOT = 5.6  # every solve has this redshift, first
 _HIGHEST, _OVERLAP = 215.0, (5.0, 8.0)
 _LATE, _EARLY = 6, 8  # redshifts in each solve
+SEPARATION = 0.02  # the least from a held-out cosmology, between `scaled` ones
+_FIRST_BATCH_OF_CORNERS = 50
 
 
 class Batch(NamedTuple):
@@ -44,9 +48,29 @@ def _solvable(rows: Array, seed: int) -> Batch:
     return Batch(rows, np.column_stack([np.full(len(rows), PIVOT), late, early]).round(4))
 
 
+def scaled(p: Parameters) -> Array:
+    """The parameters that are learnt, each in units of its range, on the last axis."""
+    return np.stack([getattr(p, name) / (high - low) for name, (low, high) in WIDE.items()], -1)
+
+
+@cache
+def _held_out() -> KDTree:
+    drawn = [p for design in HELD_OUT.values() for p in cosmologies(design)]
+    corners = [point.params for sample in pinned().values() for point in sample("held-out")]
+    return KDTree([scaled(p) for p in drawn + corners])
+
+
 def camb_batch(size: int, number: int) -> Batch:
     """One of an endless sequence. Three distinct masses cost most, and teach little more."""
-    return _solvable(draw(size, 1300 + number, distinct=0.16, options=0.45), 1300 + number)
+    seed = 1300 + number
+    if number < _FIRST_BATCH_OF_CORNERS:
+        rows = draw(size, seed, distinct=0.16, options=0.45)
+    else:
+        rows = draw(size, seed, CORNERS, distinct=0.1, options=0.15, walls=0.6)
+    rows, z = _solvable(rows, seed)
+    # Some held-out cosmologies are vertices, which a draw can reach too.
+    is_apart = _held_out().query(scaled(Parameters.of(rows)))[0] >= SEPARATION
+    return Batch(rows[is_apart], z[is_apart])
 
 
 def _requests(batch: Batch, bands: dict[Zone, Array]) -> list[Request]:

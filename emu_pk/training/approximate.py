@@ -107,6 +107,7 @@ def _integrate(stage: Stage, start: Array, epochs: Epoch, keep: Callable[[Array]
 
 def _dust_contrast(p: Parameters, k: Array, shear: Array, epochs: Epoch) -> Array:
     """The synchronous-gauge contrast for unit curvature; `shear` is 1 - 3K/k^2."""
+    curvature = -p.Omega_k * (p.h / (c.HUBBLE_DISTANCE * k)) ** 2  # 1 - shear would lose its digits
 
     def rates(e: Epoch, delta: Array, eta: Array, gamma: Array) -> Array:
         x2 = (k * e.horizon) ** 2
@@ -116,7 +117,7 @@ def _dust_contrast(p: Parameters, k: Array, shear: Array, epochs: Epoch) -> Arra
         flow = -cutoff * (source / (1 + cutoff) + gamma) / (1 + 4.5 * dust)
         d_delta = 3 * flow - x2 * shear * alpha
         d_gamma = source / (1 + cutoff) - (1 + cutoff) * gamma
-        return jnp.stack([d_delta, (flow - (1 - shear) / 3 * d_delta) / shear, d_gamma])
+        return jnp.stack([d_delta, (flow - curvature * d_delta) / shear, d_gamma])
 
     def stage(e: Epoch, base: Array, tau: Array) -> Array:
         columns = [unit[:, None] - tau * rates(e, *unit) for unit in np.eye(3)]

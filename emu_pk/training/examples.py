@@ -19,7 +19,7 @@ from emu_pk.training.target import AXES, DOMAIN
 from emu_pk.training.teacher import SMOOTH_LN_U, Teacher, from_nodes, from_smooth, smooth
 
 LATE, EARLY = 8, 3  # redshifts for each cosmology, in that order
-_DIFFERENCE_STEP = 1.6e-3  # long enough that the teacher's round-off does not show
+_DIFFERENCE_STEP = 1.6e-3
 # A slope's error counts as much as the error that it makes in a value over one of these steps.
 _REDSHIFT_STEP = 0.5  # of 1 + z
 _DENSITY_STEPS = {"omega_b": 0.05, "omega_cdm": 0.12}  # of the value

@@ -28,7 +28,7 @@ class Table(NamedTuple):
     inputs: Array
     targets: Array
     weights: Any
-    slopes: Any = None  # a `Table` of them, whose weights multiply the values'
+    slopes: Any = None  # a `Table` of them, which shares the values' weights
 
 
 class Schedule(NamedTuple):
@@ -44,8 +44,7 @@ def _loss(network: Network, batch: Table) -> Array:
         squares = (network(batch.inputs, JAX) - batch.targets) ** 2
     else:
         values, slopes = jax.jvp(lambda x: network(x, JAX), (batch.inputs,), (batch.slopes.inputs,))
-        astray = (slopes - batch.slopes.targets) * batch.slopes.weights
-        squares = (values - batch.targets) ** 2 + astray**2
+        squares = (values - batch.targets) ** 2 + (slopes - batch.slopes.targets) ** 2
     # Under a plain mean square, a few extreme cosmologies would set the noise for all the rest.
     rows = jnp.mean(squares * batch.weights**2, axis=1) + 1e-14
     rows *= 1 / (scale := jax.lax.stop_gradient(jnp.mean(jnp.sqrt(rows)))) ** 2
@@ -77,7 +76,7 @@ def _advance(state: Any, table: Table, first_step: Array, schedule: Schedule) ->
         layers, optimisers = state
         # The rows are in random order, so a run of them is a fair batch.
         start = jax.random.randint(
-            jax.random.key(number), (), 0, len(table.inputs) - schedule.batch
+            jax.random.key(number), (), 0, len(table.inputs) - schedule.batch + 1
         )
         batch = jax.tree.map(
             lambda x: jax.lax.dynamic_slice_in_dim(x, start, schedule.batch), table
@@ -124,6 +123,7 @@ def _fit(table: Table, schedule: Schedule, seed: int, progress: Progress) -> Net
     layers = _initial(table, schedule.widths, seed)
     state = (layers, [Soap.start(jnp.asarray(layer)) for layer in layers])
     order = np.random.default_rng(seed).permutation(len(table.inputs))
+    schedule = schedule._replace(batch=min(schedule.batch, len(order)))
     state = _run(state, _prepared(table, mean, spread, order), schedule, progress)
     first, *rest = jax.device_get(state[0])
     first = first / spread[:, None]

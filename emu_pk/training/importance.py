@@ -13,9 +13,11 @@ from emu_pk.training.target import DOMAIN
 
 
 def _by_cosmology(p: Parameters) -> Array:
-    boxes = (REGIONS["survey"].box, DOMAIN.core, WIDE)
+    is_usual = in_box(p, REGIONS["survey"].box) | REGIONS["lcdm"].contains(p)
     is_tame = (p.omega_b < 0.3 * p.omega_cdm) & (np.abs(p.Omega_k) + np.abs(p.wa) < 1e-9)
-    region = np.select([*(in_box(p, box) for box in boxes), is_tame], [1.4, 1.0, 0.4, 0.3], 0.17)
+    region = np.select(
+        [is_usual, in_box(p, DOMAIN.core), in_box(p, WIDE), is_tame], [1.9, 1.0, 0.4, 0.3], 0.17
+    )
     moved = [np.abs(getattr(p, name) / standard(p, name) - 1) > 0.02 for name in DOMAIN.optional]
     extreme = (Background(p).dark_energy_fraction(1 / 6) > 0.7) | (slowest_expansion(p) < 0.6)
     early = np.abs(DOMAIN.dark_energy_today_and_early(p)[1])
@@ -32,9 +34,13 @@ def importance(rows: Array, k: Array, for_teacher: bool = False) -> Array:
     curvature = -p.Omega_k / HUBBLE_DISTANCE**2
     exists = (k > 0.7 * DOMAIN.k[0]) & (k < 1.4 * DOMAIN.k[1])
     exists = exists & (k**2 > 0.5 * np.maximum(8 * curvature, -curvature))
-    band = (0.15 + 0.85 / (1 + (6e-4 / k) ** 4)) * np.where(k > 20, 0.25, 1)
+    band = (0.15 + 0.85 / (1 + (5.5e-4 / k) ** 4)) * np.where(k > 20, 0.35, 1)
+    band = band * (1 + 1.0 / (1 + (k / 0.004) ** 2))  # the hardest scales, which set most maxima
     return (_by_cosmology(p) * band * np.where(exists, 1, 0.03)).astype(np.float32)
 
 
-def by_redshift(z: Array) -> Array:
-    return 0.12 + 0.88 / (1 + (z / 12) ** 2)
+def by_redshift(z: Array, for_teacher: bool = False) -> Array:
+    falling = 0.12 + 0.88 / (1 + (z / 12) ** 2)
+    if for_teacher:
+        return falling**0.6
+    return (falling**0.4 * (0.9 + 0.45 / (1 + z) ** 2)).astype(np.float32)  # today is the hardest

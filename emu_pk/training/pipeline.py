@@ -12,7 +12,7 @@ import numpy as np
 
 from emu_pk.linear.network import Network
 from emu_pk.reference.camb_batches import CAMB_SOLVES, camb_solves
-from emu_pk.reference.sampling import draw
+from emu_pk.reference.sampling import CORNERS, EVERYWHERE, USUAL, draw
 from emu_pk.reference.shards import SUFFIX
 from emu_pk.reference.store import Store
 from emu_pk.training.examples import BLANK_LESSONS, Lessons, make_lessons
@@ -22,7 +22,9 @@ from emu_pk.training.regressions import TABLES
 from emu_pk.training.residuals import camb_tables, class_table
 from emu_pk.training.teacher import Teacher
 
-LESSON_PARTS, _EXAMPLES_IN_A_PART, _EXAMPLE_SEED = 8, 9216, 1100
+# For each part of the lessons: its strata, and the shares with optional parameters and on walls.
+_PARTS = [(EVERYWHERE, 0.3, 0.25)] * 8 + [(USUAL, 0.1, 0.2), (CORNERS, 0.15, 0.6)]
+LESSON_PARTS, _EXAMPLES_IN_A_PART, _EXAMPLE_SEED = len(_PARTS), 8192, 1100
 TEACHER_SCHEDULES = {
     "shape": Schedule((128,) * 3, steps=160_000, batch=256, decay=1e-3),
     "change": Schedule((128,) * 3, steps=110_000, batch=256, decay=1e-3),
@@ -103,9 +105,9 @@ class Pipeline(NamedTuple):
     def lessons(self, part: int) -> Lessons:
         count, seed = self.examples_in_a_part, _EXAMPLE_SEED + 10 * part
         stage = self._after_teacher().then("lessons", [count, seed])
-        return stage.load_or_make(
-            BLANK_LESSONS, lambda: make_lessons(self.teacher(), draw(count, seed, walls=0.25), seed)
-        )
+        shares, options, walls = _PARTS[part]
+        rows = partial(draw, count, seed, shares, options=options, walls=walls)
+        return stage.load_or_make(BLANK_LESSONS, lambda: make_lessons(self.teacher(), rows(), seed))
 
     def _all_lessons(self) -> Lessons:
         lessons: Lessons = jax.tree.map(

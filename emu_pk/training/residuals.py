@@ -94,7 +94,7 @@ def camb_tables(solves: Solves) -> dict[str, Table]:
     pivot = residual[:, 0, 0].copy()
     residual[:, 0] -= pivot[:, None]
     pivot[:, U < _FILTERED_UP_TO] = _without_ripple(pivot[:, U < _FILTERED_UP_TO])
-    weights_by_z = weights[:, None, None] * by_redshift(z)[:, None, :, None] ** 0.6
+    weights_by_z = weights[:, None, None] * by_redshift(z, for_teacher=True)[:, None, :, None]
     return {
         "shape": Table(shape_inputs, np.nan_to_num(pivot), weights * np.isfinite(pivot)),
         "change": _rows_table(inputs, residual, envelope, weights_by_z),
@@ -161,5 +161,5 @@ def class_table(teacher: Teacher, stored: Iterable[tuple[Parameters, Solve]]) ->
     if not teacher.wiggle:
         cold = residual[np.arange(len(z)), 0, np.abs(z - PIVOT).argmin(axis=1)]
         return Table(gas, np.nan_to_num(cold), weights * np.isfinite(cold) * _FOR_THE_WIGGLE)
-    weights = weights[:, None, None] * by_redshift(z)[:, None, :, None] ** 0.6
+    weights = weights[:, None, None] * by_redshift(z, for_teacher=True)[:, None, :, None]
     return _rows_table(inputs, residual, envelope, weights)
