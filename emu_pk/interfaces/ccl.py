@@ -1,9 +1,12 @@
 """A CCL cosmology whose spectra are the emulator's."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyccl
+from scipy.interpolate import CubicSpline
 
 from emu_pk._arrays import Array, Floats
 from emu_pk.cosmology.parameters import Parameters
@@ -15,6 +18,8 @@ _SCALE_FACTORS = 128
 _ROUNDING = 1e-9  # of N_eff, or CCL could find that three states just fail to fit into it
 _BEYOND = (1e-5, 2000.0)  # h/Mpc: past the domain, to span CCL's own integrals
 _ACOUSTIC = (0.01, 1.0)
+_PROBES = np.array([0.3, 1.0, 3.0, 10.0, 30.0])  # h/Mpc
+_HALVINGS, _TOLERANCE = 12, 5e-5  # of a step in the scale factor, and in ln P
 
 
 def _crowded(low: float, high: float, count: int) -> Floats:
@@ -35,6 +40,27 @@ def _wavenumbers(lowest: float, highest: float) -> Floats:
         _crowded(highest, _BEYOND[1], 30),
     )
     return np.append(np.concatenate([piece[:-1] for piece in pieces]), _BEYOND[1])
+
+
+def _refined(a: Floats, power: Callable[[Array, Array], Array]) -> Floats:
+    """With more nodes wherever a spline misses. The non-linear models have kinks and steps in z."""
+
+    def probed(a: Floats) -> Floats:
+        return np.log(np.asarray(power(_PROBES, 1 / a - 1), float))
+
+    values, doubtful = probed(a), np.ones(len(a) - 1, bool)
+    for _ in range(_HALVINGS):
+        true = probed(middles := ((a[:-1] + a[1:]) / 2)[doubtful])
+        missed = np.abs(CubicSpline(a, values)(middles) - true).max(axis=1) > _TOLERANCE
+        if not missed.any():
+            break
+        before = np.flatnonzero(doubtful)[missed] + 1
+        a, values = (
+            np.insert(a, before, middles[missed]),
+            np.insert(values, before, true[missed], 0),
+        )
+        doubtful = np.convolve(np.isin(a, middles), np.ones(6), "same")[1:] > 0  # near a new node
+    return a
 
 
 def calculator(p: Parameters, **options: Any) -> pyccl.CosmologyCalculator:
@@ -85,6 +111,8 @@ def to_ccl(
     )
     linear = table(p, a, k, emulator.pk(k, 1 / a - 1, p, extrapolate=True))
     if nonlinear is not None:
-        model = {"model": nonlinear, "log10T_AGN": log10T_AGN, "extrapolate": True}
-        options["pk_nonlin"] = table(p, a, k, emulator.pk_nonlinear(k, 1 / a - 1, p, **model))
+        model: Any = {"model": nonlinear, "log10T_AGN": log10T_AGN, "extrapolate": True}
+        power = partial(emulator.pk_nonlinear, params=p, **model)
+        a = _refined(a, power)
+        options["pk_nonlin"] = table(p, a, k, power(k, 1 / a - 1))
     return calculator(p, pk_linear=linear, **options)

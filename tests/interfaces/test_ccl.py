@@ -76,16 +76,15 @@ def test_between_its_nodes_it_is_the_emulators_spectrum(emu, cosmo, changes):
 
 
 @pytest.mark.parametrize(
-    ("model", "heat", "tolerance"),
-    [("hmcode2020", None, 2e-4), ("hmcode2020", 8.0, 5e-3), ("halofit", None, 2e-4)],
+    ("model", "heat"), [("hmcode2020", None), ("hmcode2020", 8.0), ("halofit", None)]
 )
-def test_it_has_the_nonlinear_spectrum(on_numpy, cosmo, model, heat, tolerance):
-    """CCL's spline rounds the kink in z where feedback has turned all the gas into stars."""
-    k, z = np.geomspace(1e-3, 10, 333), np.linspace(0, 3, 47)
+def test_it_has_the_nonlinear_spectrum(on_numpy, cosmo, model, heat):
+    """Also at halofit's steps in z, and the kink where feedback has turned all gas into stars."""
+    k, z = np.geomspace(1e-3, 10, 333), np.linspace(0, 10, 301)
     calculator = to_ccl(cosmo, nonlinear=model, log10T_AGN=heat)
     theirs = calculator.nonlin_matter_power(k * cosmo.h, 1 / (1 + z)) * cosmo.h**3
     ours = on_numpy.pk_nonlinear(k, z, cosmo, model=model, log10T_AGN=heat)
-    np.testing.assert_allclose(theirs, ours, rtol=tolerance)
+    np.testing.assert_allclose(theirs, ours, rtol=3e-4)
 
 
 @pytest.mark.parametrize(
