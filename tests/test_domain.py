@@ -24,6 +24,20 @@ def test_it_holds_the_prior_of_des(emu, prior):
     assert np.mean(emu.domain.contains(Parameters.of(rows))) >= 0.96
 
 
+def test_no_stall_slips_between_the_guards_scale_factors(emu):
+    """With little matter it comes early. The growth equation diverges there."""
+    rng, count = np.random.default_rng(0), 100_000
+    near, even = rng.random((4, count)) ** 3, rng.random((2, count))
+    p = Parameters(
+        0.008 + 0.02 * near[0], 0.02 + 0.05 * near[1], 1 - 0.3 * near[2], 1.0, 3.0, 0.0,
+        w0=-3 + 4 * even[0], wa=-3 + 5 * even[1] ** 2, Omega_k=-0.15 + 0.08 * near[3],
+    )  # fmt: skip
+    inside, background = emu.domain.contains(p), Background(p)
+    rates = [background.total(a) / (a * a * p.h) ** 2 for a in np.arange(0.1, 1, 0.005)]
+    slowest = np.min(rates, axis=0)
+    assert 0.17**2 < slowest[inside].min() < 0.21**2 and slowest.min() < 0
+
+
 def test_the_background_has_a_larger_one(emu, cosmo):
     wild = cosmo.replace(omega_cdm=0.95, h=0.3, sum_mnu=4.0, Omega_k=0.25)
     assert emu.contains(wild, background=True) and not emu.contains(wild)

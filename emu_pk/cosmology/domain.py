@@ -27,7 +27,9 @@ from emu_pk.cosmology.verdicts import (
 _EARLY_FRACTION_SLACK = 1.005
 _DENSITY_SLACK = 1e-6
 # Where H is least in the boxes, if it nears 0.2 H0.
-_STALL_SCALE_FACTORS = np.array([0.25, 0.28, 0.32, 0.36, 0.4, 0.45, 0.5, 0.55, 0.6, 0.63, 0.66])
+_STALL_SCALE_FACTORS = np.array(
+    [0.205, 0.22, 0.235, 0.25, 0.265, 0.28, 0.3, 0.32, 0.36, 0.4, 0.45, 0.5, 0.55, 0.6, 0.63, 0.66]
+)
 _MOST_MASS = 20  # eV, times the cold density
 
 

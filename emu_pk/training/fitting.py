@@ -20,6 +20,7 @@ _STEPS_PER_REFRESH = 100
 _STEPS_PER_CHECKPOINT = 10_000
 _LOSS_POWER = 1.2  # chosen by trial, between the mean error (1) and the mean square (2)
 _OUTLIER = 12.0  # times the mean error: past it, an example's loss grows as the square
+_FULL_DIRECTIONS = 0.97  # the share whose slopes count in full
 
 
 class Table(NamedTuple):
@@ -104,6 +105,16 @@ def _prepared(table: Table, mean: Array | float, spread: Array, order: Array) ->
     return jax.tree.map(lambda x: jnp.asarray(x[order], np.float32), table)._replace(slopes=slopes)
 
 
+def _with_capped_directions(table: Table) -> Table:
+    """Beside a wall the inputs can change so fast that a few slopes would rule every update."""
+    if table.slopes is None:
+        return table
+    length = jnp.linalg.norm(table.slopes.inputs, axis=1, keepdims=True)
+    cap = np.quantile(length, _FULL_DIRECTIONS).item()
+    share = cap / jnp.maximum(length, cap)
+    return table._replace(slopes=jax.tree.map(lambda x: x * share, table.slopes))
+
+
 def _run(state: Any, table: Table, schedule: Schedule, progress: Progress) -> Any:
     step, state = progress.load((0, state)) or (0, state)
     with tqdm(desc=progress.stage, total=schedule.steps, initial=int(step), mininterval=5) as bar:
@@ -124,7 +135,8 @@ def _fit(table: Table, schedule: Schedule, seed: int, progress: Progress) -> Net
     state = (layers, [Soap.start(jnp.asarray(layer)) for layer in layers])
     order = np.random.default_rng(seed).permutation(len(table.inputs))
     schedule = schedule._replace(batch=min(schedule.batch, len(order)))
-    state = _run(state, _prepared(table, mean, spread, order), schedule, progress)
+    table = _with_capped_directions(_prepared(table, mean, spread, order))
+    state = _run(state, table, schedule, progress)
     first, *rest = jax.device_get(state[0])
     first = first / spread[:, None]
     first[0] -= mean @ first
