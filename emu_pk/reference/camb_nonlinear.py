@@ -26,7 +26,7 @@ class NonlinearRequest(Request):
     """It has no `modes`: CAMB solves its own, and keeps the nearest to each of `k`, in h/Mpc.
 
     Its boost has a sawtooth of some 0.03 % in k, which a spline would alias. So only a request
-    that is to be differenced is `interpolated` to exactly `k`.
+    that is to be compared with another is `interpolated` to exactly `k`.
     """
 
     k: tuple[float, ...] = ()

@@ -84,11 +84,16 @@ def spectra(design: str) -> Sample:
 
 @cache
 def _precision_pairs() -> list[Point]:
+    """Interpolated, since CAMB's own wavenumbers move with the level."""
     firsts = [_spectra(design, "held-out")[0] for design in ("survey", "lensing", "broad")]
-    return [
-        Point(p, [replace(requests[0], level="higher"), *requests], "nonlinear_higher")
-        for p, requests, _ in firsts
-    ]
+    pairs = (
+        [
+            replace(point.requests[0], level=level, interpolated=True)
+            for level in ("higher", "converged")
+        ]
+        for point in firsts
+    )
+    return [Point(pair[0].params, pair, "nonlinear_higher") for pair in pairs]
 
 
 # A few cosmologies, solved one precision level up, and then at the reference's.
