@@ -23,7 +23,7 @@ PRIORS = {
 }  # fmt: skip
 TRUTH = dict(zip(PRIORS, [0.31, 2.1e-9, 0.048, 0.69, 0.97, 0.2, 7.8, 0.8, 1.0], strict=True))
 LOW, HIGH = np.array(list(PRIORS.values())).T
-DRAWS = int(sys.argv[2]) if sys.argv[2:] else 1000
+DRAWS = int(sys.argv[2]) if sys.argv[2:] else 240
 
 emu = PkEmulator()
 
