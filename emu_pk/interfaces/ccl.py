@@ -112,7 +112,6 @@ def to_ccl(
     linear = table(p, a, k, emulator.pk(k, 1 / a - 1, p, extrapolate=True))
     if nonlinear is not None:
         model: Any = {"model": nonlinear, "log10T_AGN": log10T_AGN, "extrapolate": True}
-        power = partial(emulator.pk_nonlinear, params=p, **model)
-        a = _refined(a, power)
-        options["pk_nonlin"] = table(p, a, k, power(k, 1 / a - 1))
+        a = _refined(a, partial(emulator.pk_nonlinear, params=p, **model))
+        options["pk_nonlin"] = table(p, a, k, emulator.pk_nonlinear(k, 1 / a - 1, p, **model))
     return calculator(p, pk_linear=linear, **options)

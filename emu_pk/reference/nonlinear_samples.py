@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -85,13 +86,12 @@ def spectra(design: str) -> Sample:
 @cache
 def _precision_pairs() -> list[Point]:
     """Interpolated, since CAMB's own wavenumbers move with the level."""
-    firsts = [_spectra(design, "held-out")[0] for design in ("survey", "lensing", "broad")]
+    firsts: Any = [
+        _spectra(name, "held-out")[0].requests[0] for name in ("survey", "lensing", "broad")
+    ]
     pairs = (
-        [
-            replace(point.requests[0], level=level, interpolated=True)
-            for level in ("higher", "converged")
-        ]
-        for point in firsts
+        [replace(first, level=level, interpolated=True) for level in ("higher", "converged")]
+        for first in firsts
     )
     return [Point(pair[0].params, pair, "nonlinear_higher") for pair in pairs]
 

@@ -31,7 +31,12 @@ BEYOND_WIDE = {
     "broad_stall": 1.5,
 }  # fmt: skip
 EVERYWHERE = WITHIN_WIDE | BEYOND_WIDE
-USUAL = {"survey": 5, "massless": 3, "standard": 1, "flat": 1}  # where most analyses end up
+USUAL: dict[str, float] = {
+    "survey": 5,
+    "massless": 3,
+    "standard": 1,
+    "flat": 1,
+}  # where most analyses end up
 CORNERS = {  # where the spectrum changes fastest, and a search finds the worst errors
     "wide_deep_era": 2.5, "wide_sparse_deep_era": 3, "wide_sparse_era": 1, "wide_stall": 1.5,
     "early_corner": 1, "core": 1, "broad_deep_era": 1.5, "broad_sparse_deep_era": 1.5,

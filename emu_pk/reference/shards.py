@@ -42,7 +42,7 @@ def _differenced(power: Floats) -> Array:
     return bits.ravel()
 
 
-def _summed(differences: Array) -> Floats:
+def _summed(differences: Any) -> Floats:
     for axis in range(differences.ndim):
         differences = differences.cumsum(axis, np.int32)
     return differences.view(np.float32)
@@ -55,7 +55,7 @@ def _to_planes(differences: Array) -> Array:
     )
 
 
-def _from_planes(planes: Array) -> Array:
+def _from_planes(planes: Array) -> Any:
     folded = planes.T.copy().view("<u4")[:, 0]
     return ((folded >> 1) ^ -(folded & 1)).view(np.int32)
 
