@@ -20,6 +20,7 @@ from emu_pk.reference.store import Store
 from emu_pk.reference.training_design import class_designs
 from emu_pk.training.budget import budget_requests, error_budget
 from emu_pk.training.pipeline import (
+    FINISHING,
     FROM_CAMB,
     LESSON_PARTS,
     SCHEDULES,
@@ -65,6 +66,7 @@ def train(pipeline: Pipeline, output: Path, workers: int) -> None:
 
     budget = error_budget(Store(SUITE_SOLVES), teacher, weights)
     schedules = SCHEDULES | {f"teacher {name}": each for name, each in TEACHER_SCHEDULES.items()}
+    schedules |= {f"finishing {name}": each for name, each in FINISHING.items()}
     camb_count = len(camb_cosmologies(pipeline.camb_count))
     provenance = {
         "solves": {"CAMB": camb_count, "CLASS": len(Store(pipeline.store).everything())},

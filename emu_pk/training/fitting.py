@@ -115,10 +115,11 @@ def _with_capped_directions(table: Table) -> Table:
     return table._replace(slopes=jax.tree.map(lambda x: x * share, table.slopes))
 
 
-def _run(state: Any, table: Table, schedule: Schedule, progress: Progress) -> Any:
+def _run(state: Any, table: Table, schedule: Schedule, progress: Progress, share: float) -> Any:
     step, state = progress.load((0, state)) or (0, state)
-    with tqdm(desc=progress.stage, total=schedule.steps, initial=int(step), mininterval=5) as bar:
-        for step in range(bar.n, schedule.steps, _STEPS_PER_REFRESH):
+    last = round(share * schedule.steps)
+    with tqdm(desc=progress.stage, total=last, initial=int(step), mininterval=5) as bar:
+        for step in range(bar.n, last, _STEPS_PER_REFRESH):
             state, loss = _advance(state, table, step, schedule)
             bar.set_postfix(loss=f"{loss:.2e}", refresh=False)
             bar.update(_STEPS_PER_REFRESH)
@@ -127,24 +128,45 @@ def _run(state: Any, table: Table, schedule: Schedule, progress: Progress) -> An
     return state
 
 
-def _fit(table: Table, schedule: Schedule, seed: int, progress: Progress) -> Network:
+def _standardised(network: Network, mean: Array, spread: Array) -> list[Array]:
+    first, *rest = (np.asarray(layer, float) for layer in (*network.hidden, network.output))
+    scaled = first * spread[:, None]
+    scaled[0] += mean @ first
+    return [layer.astype(np.float32) for layer in (scaled, *rest)]
+
+
+def _fit(
+    table: Table,
+    schedule: Schedule,
+    seed: int,
+    progress: Progress,
+    start: Network | None,
+    share: float,
+) -> Network:
     mean, spread = (f(table.inputs, axis=0, dtype=float) for f in (np.mean, np.std))
     spread += 1e-9
     mean[0], spread[0] = 0, 1  # the constant input
-    layers = _initial(table, schedule.widths, seed)
+    layers = _standardised(start, mean, spread) if start else _initial(table, schedule.widths, seed)
     state = (layers, [Soap.start(jnp.asarray(layer)) for layer in layers])
     order = np.random.default_rng(seed).permutation(len(table.inputs))
     schedule = schedule._replace(batch=min(schedule.batch, len(order)))
     table = _with_capped_directions(_prepared(table, mean, spread, order))
-    state = _run(state, table, schedule, progress)
+    state = _run(state, table, schedule, progress, share)
     first, *rest = jax.device_get(state[0])
     first = first / spread[:, None]
     first[0] -= mean @ first
     return _network([first.astype(np.float32), *rest])
 
 
-def fit(table: Callable[[], Table], schedule: Schedule, seed: int, progress: Progress) -> Network:
-    """The table is made only if the network is not yet saved."""
+def fit(
+    table: Callable[[], Table],
+    schedule: Schedule,
+    seed: int,
+    progress: Progress,
+    start: Network | None = None,
+    share: float = 1.0,
+) -> Network:
+    """It takes that `share` of the steps. The table is made only if nothing is saved."""
     like = _network([np.zeros(())] * (len(schedule.widths) + 1))
     running = progress.then(f"{progress.stage}-steps", None)
-    return progress.load_or_make(like, lambda: _fit(table(), schedule, seed, running))
+    return progress.load_or_make(like, lambda: _fit(table(), schedule, seed, running, start, share))

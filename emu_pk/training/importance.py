@@ -12,16 +12,28 @@ from emu_pk.reference.regions import REGIONS, WIDE
 from emu_pk.training.target import DOMAIN
 
 
+def _has_options(p: Parameters) -> Array:
+    moved = [np.abs(getattr(p, name) / standard(p, name) - 1) > 0.02 for name in DOMAIN.optional]
+    return np.any(moved, axis=0)
+
+
+def repeats(rows: Array) -> Array:
+    """How many times each counts in the last steps, which favour the tightest limits."""
+    p = Parameters.of(rows)
+    return np.select(
+        [_has_options(p), in_box(p, REGIONS["survey"].box), in_box(p, WIDE)], [1, 7, 3], 1
+    )
+
+
 def _by_cosmology(p: Parameters) -> Array:
     is_usual = in_box(p, REGIONS["survey"].box) | REGIONS["lcdm"].contains(p)
     is_tame = (p.omega_b < 0.3 * p.omega_cdm) & (np.abs(p.Omega_k) + np.abs(p.wa) < 1e-9)
     region = np.select(
         [is_usual, in_box(p, DOMAIN.core), in_box(p, WIDE), is_tame], [1.9, 1.0, 0.4, 0.3], 0.17
     )
-    moved = [np.abs(getattr(p, name) / standard(p, name) - 1) > 0.02 for name in DOMAIN.optional]
     extreme = (Background(p).dark_energy_fraction(1 / 6) > 0.7) | (slowest_expansion(p) < 0.6)
     early = np.abs(DOMAIN.dark_energy_today_and_early(p)[1])
-    options = np.where(np.any(moved, axis=0), 0.45, 1)
+    options = np.where(_has_options(p), 0.45, 1)
     return region * options * np.where(extreme, 0.6, 1) * (0.45 + 0.55 / (1 + early / 0.02))
 
 

@@ -17,6 +17,7 @@ from emu_pk.reference.shards import SUFFIX
 from emu_pk.reference.store import Store
 from emu_pk.training.examples import BLANK_LESSONS, Lessons, make_lessons
 from emu_pk.training.fitting import Schedule, fit
+from emu_pk.training.importance import repeats
 from emu_pk.training.progress import Progress
 from emu_pk.training.regressions import TABLES
 from emu_pk.training.residuals import camb_tables, class_table
@@ -37,6 +38,13 @@ SCHEDULES = {
     "shape": Schedule((64,) * 3, steps=1_300_000, batch=256),
     "early": Schedule((96,) * 3, steps=600_000, batch=256),
 }
+FINISHING = {
+    "growth": SCHEDULES["growth"]._replace(steps=360_000, rate=4e-4),
+    "shape": SCHEDULES["shape"]._replace(steps=240_000, rate=4e-4),
+}
+_SHARES = {
+    "growth": 0.8
+}  # of its schedule, since the last steps are too small to be worth their time
 
 
 def on_core(index: int, job: Callable[[], object]) -> None:
@@ -115,7 +123,18 @@ class Pipeline(NamedTuple):
         )
         return lessons
 
+    def _favoured_lessons(self) -> Lessons:
+        lessons = self._all_lessons()
+        counts = repeats(lessons.rows)
+        favoured: Lessons = jax.tree.map(lambda x: np.repeat(x, counts, axis=0), lessons)
+        return favoured
+
     def student(self, name: str) -> Network:
         earlier = self._after_teacher().then("lessons", [self.examples_in_a_part, LESSON_PARTS])
         stage, schedule = self._stage(name, earlier, SCHEDULES[name])
-        return fit(lambda: TABLES[name](self._all_lessons()), schedule, self.seed, stage)
+        table, share = TABLES[name], _SHARES.get(name, 1.0)
+        network = fit(lambda: table(self._all_lessons()), schedule, self.seed, stage, share=share)
+        if name not in FINISHING:
+            return network
+        stage, schedule = self._stage(f"finishing-{name}", stage, FINISHING[name])
+        return fit(lambda: table(self._favoured_lessons()), schedule, self.seed, stage, network)

@@ -62,6 +62,16 @@ def test_a_network_fits_and_an_interrupted_run_ends_the_same(tmp_path, monkeypat
     jax.tree.map(np.testing.assert_array_equal, resumed, whole)
 
 
+def test_a_fit_can_start_from_a_network(tmp_path):
+    rng = np.random.default_rng(0)
+    x = np.column_stack([np.ones(300), rng.normal(5, 3, (300, 2))])
+    start = Network((rng.normal(0, 0.1, (3, 16)),), rng.normal(size=(16, 2)))
+    table, still = Table(x, start(x), np.ones((300, 2))), Schedule((16,), 100, 64, rate=1e-7)
+    with jax.enable_x64(True):
+        fitted = fit(lambda: table, still, 0, Progress(tmp_path), start)
+    np.testing.assert_allclose(fitted(x), start(x), atol=1e-3)
+
+
 def test_training_without_solves_says_how_to_get_them(tmp_path):
     with pytest.raises(SystemExit, match=r"emu_pk\.reference training"):
         main(["--store", str(tmp_path)])
