@@ -6,6 +6,7 @@ from emu_pk import PkEmulator
 from emu_pk.cosmology.background import acoustic_scale
 from emu_pk.cosmology.container import to_rows
 from emu_pk.linear.closed_form import reduced_spectrum
+from emu_pk.linear.network import Network
 from emu_pk.linear.weights import SHIPPED, load_weights
 from emu_pk.reference.folders import SUITE_SOLVES, TEACHER_FILE
 from emu_pk.reference.store import Store
