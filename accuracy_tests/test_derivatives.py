@@ -29,11 +29,12 @@ def slopes_in(names):
     return {name: samples.slopes(name) for name in names}
 
 
+SECOND = ("omega_b", "omega_cdm", "h", "sum_mnu", "w0", "wa", "Omega_k", "nu_r1", "nu_r2", "z")
 IN_A_SECOND_DESIGN = {
     f"{name}_in_second_design": samples.held_out_only(
         partial(samples.slopes(name, "core_derivative"), "held-out")
     )
-    for name in ("omega_b", "omega_cdm", "h", "sum_mnu", "w0")
+    for name in SECOND
 }
 IN_OPTIONS = {name: samples.slopes(name, "extended_derivative") for name in ("N_eff", "alpha_s")}
 WITH_ORDERING = {ORDERED_MASS: samples.slopes(ORDERED_MASS, "light_derivative")}
@@ -73,7 +74,7 @@ def test_derivative_near_zero(emulator, solve):
 
 @claim(samples=IN_A_SECOND_DESIGN, **SLOPES | {"redshifts": [0.0], "statistics": ["median"]})
 def test_derivative_in_a_second_design(emulator, solve):
-    """Five of those at z = 0, for twelve more core cosmologies with a seed of their own.
+    """Those at z = 0, for twelve more core cosmologies with a seed of their own.
 
     Limits: within the project's targets.
     """

@@ -12,7 +12,7 @@ from emu_pk.reference.folders import TRAINING_SOLVES
 from emu_pk.reference.solver import largest_difference
 from emu_pk.reference.solver import solve as solve_afresh
 from emu_pk.reference.store import Store
-from emu_pk.reference.training_design import scaled
+from emu_pk.reference.training_design import scaled, teaching_solves
 from emu_pk.validation.catalogue import catalogue
 from emu_pk.validation.claims import claim
 from emu_pk.validation.metrics import largest
@@ -88,7 +88,7 @@ def test_live(emulator, solve):
 @cache
 def trained_or_guided():
     development = [request for design in catalogue("development").values() for request in design]
-    stored = [p for p, _ in Store(TRAINING_SOLVES).everything()]
+    stored = [p for p, _ in teaching_solves(Store(TRAINING_SOLVES))]
     guides = [request.params for request in development]
     return KDTree([scaled(p) for p in stored + camb_cosmologies(CAMB_SOLVES) + guides])
 

@@ -19,6 +19,8 @@ from emu_pk.reference.regions import WIDE, is_solvable
 from emu_pk.reference.request import Modes, Request
 from emu_pk.reference.samples import pinned
 from emu_pk.reference.sampling import BEYOND_WIDE, CORNERS, EVERYWHERE, WITHIN_WIDE, draw
+from emu_pk.reference.solver import Solve
+from emu_pk.reference.store import Store
 
 AXIS = AcousticAxis(per_efold=2.0, low_per_efold=1.5, per_radian=1.4, damping=70.0)
 U = np.array([float(f"{node:.6g}") for node in AXIS.nodes(0.004, 66000.0)])  # k r_drag
@@ -60,6 +62,15 @@ def _held_out() -> KDTree:
     return KDTree([scaled(p) for p in drawn + corners])
 
 
+def _is_apart(p: Parameters) -> Array:
+    """Some held-out cosmologies are vertices, which a draw can reach too."""
+    return _held_out().query(scaled(p))[0] >= SEPARATION
+
+
+def teaching_solves(store: Store) -> list[tuple[Parameters, Solve]]:
+    return [(p, solve) for p, solve in store.everything() if _is_apart(p)]
+
+
 def camb_batch(size: int, number: int) -> Batch:
     """One of an endless sequence. Three distinct masses cost most, and teach little more."""
     seed = 1300 + number
@@ -68,8 +79,7 @@ def camb_batch(size: int, number: int) -> Batch:
     else:
         rows = draw(size, seed, CORNERS, distinct=0.1, options=0.15, walls=0.6)
     rows, z = _solvable(rows, seed)
-    # Some held-out cosmologies are vertices, which a draw can reach too.
-    is_apart = _held_out().query(scaled(Parameters.of(rows)))[0] >= SEPARATION
+    is_apart = _is_apart(Parameters.of(rows))
     return Batch(rows[is_apart], z[is_apart])
 
 
@@ -93,7 +103,7 @@ def _massless(count: int, seed: int, options: float) -> Batch:
 
 @cache
 def class_designs() -> dict[str, list[Request]]:
-    """By what they teach. The store may hold more, and training reads all of it."""
+    """By what they teach. The store may hold more, and training reads that too."""
     gauge = _solvable(draw(560, 1004, EVERYWHERE, distinct=0.1, options=0.6), 1004)
     nodes = AcousticAxis(1.2, 1.2, 1.05, 65.0).nodes(0.02, 1000.0).round(5)
     return {

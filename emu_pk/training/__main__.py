@@ -17,7 +17,7 @@ from emu_pk.reference.camb_batches import camb_cosmologies, camb_solves
 from emu_pk.reference.folders import SUITE_SOLVES, TRAINING_SOLVES
 from emu_pk.reference.generate import cores, missing, new_pool
 from emu_pk.reference.store import Store
-from emu_pk.reference.training_design import class_designs
+from emu_pk.reference.training_design import class_designs, teaching_solves
 from emu_pk.training.budget import budget_requests, error_budget
 from emu_pk.training.pipeline import (
     FINISHING,
@@ -69,7 +69,7 @@ def train(pipeline: Pipeline, output: Path, workers: int) -> None:
     schedules |= {f"finishing {name}": each for name, each in FINISHING.items()}
     camb_count = len(camb_cosmologies(pipeline.camb_count))
     provenance = {
-        "solves": {"CAMB": camb_count, "CLASS": len(Store(pipeline.store).everything())},
+        "solves": {"CAMB": camb_count, "CLASS": len(teaching_solves(Store(pipeline.store)))},
         "examples": LESSON_PARTS * pipeline.examples_in_a_part,
         "seed": pipeline.seed,
         "schedules": {name: pipeline.schedule(each)._asdict() for name, each in schedules.items()},

@@ -15,6 +15,7 @@ from emu_pk.reference.camb_batches import CAMB_SOLVES, camb_solves
 from emu_pk.reference.sampling import CORNERS, EVERYWHERE, USUAL, draw
 from emu_pk.reference.shards import SUFFIX
 from emu_pk.reference.store import Store
+from emu_pk.reference.training_design import teaching_solves
 from emu_pk.training.examples import BLANK_LESSONS, Lessons, make_lessons
 from emu_pk.training.fitting import Schedule, fit
 from emu_pk.training.importance import repeats
@@ -106,7 +107,7 @@ class Pipeline(NamedTuple):
         )
         for name in ("wiggle", "difference"):
             stage, schedule = self._stage(name, self._after_teacher(), TEACHER_SCHEDULES[name])
-            table = partial(class_table, teacher, store.everything())
+            table = partial(class_table, teacher, teaching_solves(store))
             teacher = teacher._replace(**{name: fit(table, schedule, self.seed, stage)})
         return teacher
 
