@@ -35,8 +35,8 @@ TEACHER_SCHEDULES = {
 }
 FROM_CAMB = ("change", "shape")
 SCHEDULES = {
-    "growth": Schedule((96,) * 3, steps=1_800_000, batch=256),
-    "shape": Schedule((64,) * 3, steps=1_300_000, batch=256),
+    "growth": Schedule((128,) * 3, steps=1_800_000, batch=256),
+    "shape": Schedule((96,) * 3, steps=1_300_000, batch=256),
     "early": Schedule((96,) * 3, steps=600_000, batch=256),
 }
 FINISHING = {
