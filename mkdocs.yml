@@ -7,7 +7,6 @@ nav:
   - index.md
   - glossary.md
   - conventions.md
-  - nonlinear.md
   - accuracy.md
   - performance.md
   - examples.md

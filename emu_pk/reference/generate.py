@@ -13,7 +13,6 @@ from concurrent.futures.process import BrokenProcessPool
 
 from tqdm import tqdm
 
-from emu_pk.reference.camb_nonlinear import NonlinearRequest
 from emu_pk.reference.request import Request
 from emu_pk.reference.solver import Solve, SolveFailed, require_classy, solve
 from emu_pk.reference.store import Store
@@ -25,9 +24,7 @@ _PR_SET_PDEATHSIG = 1
 
 def _attempt(request: Request) -> Outcome:
     try:
-        return request, request.solved() if isinstance(request, NonlinearRequest) else solve(
-            request
-        )
+        return request, solve(request)
     except SolveFailed as error:
         return request, error
 
@@ -45,20 +42,18 @@ def _end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def new_pool(workers: int) -> ProcessPoolExecutor:
+def _new_worker() -> ProcessPoolExecutor:
+    """A pool of one, so that a crash is pinned on one solve and costs no other."""
     # Forking a process that has started JAX's threads can deadlock.
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
 
 
 def _on_this_machine(requests: Sequence[Request], workers: int | None) -> Iterator[Outcome]:
     require_classy()
+    if workers is None:
+        workers = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     waiting, suspects = deque(requests), set[str]()
-    # Pools of one, so that a crash is pinned on one solve and costs no other.
-    idle = [new_pool(1) for _ in range(min(workers or cores(), len(requests)))]
+    idle = [_new_worker() for _ in range(min(workers, len(requests)))]
     running: dict[Future[Outcome], tuple[ProcessPoolExecutor, Request]] = {}
     try:
         while waiting or running:
@@ -68,7 +63,7 @@ def _on_this_machine(requests: Sequence[Request], workers: int | None) -> Iterat
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 worker, request = running.pop(future)
                 crashed = isinstance(future.exception(), BrokenProcessPool)
-                idle.append(new_pool(1) if crashed else worker)
+                idle.append(_new_worker() if crashed else worker)
                 if not crashed:
                     yield future.result()
                 elif request.key in suspects:
@@ -126,7 +121,7 @@ def generate(
     for request, outcome in tqdm(outcomes, total=len(wanted), unit="solve", smoothing=0.02):
         if isinstance(outcome, SolveFailed):
             store.record_failure(request, str(outcome))
-            tqdm.write(f"The solver failed on {request.params}: {outcome}")
+            tqdm.write(f"CLASS failed on {request.params}: {outcome}")
             failed.append(request)
         else:
             store.save(request, outcome)
