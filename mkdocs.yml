@@ -7,6 +7,7 @@ nav:
   - index.md
   - glossary.md
   - conventions.md
+  - nonlinear.md
   - accuracy.md
   - performance.md
   - examples.md

@@ -1,11 +1,13 @@
 """dlnP/dtheta and dlnP/dz against finite differences of CLASS, at twelve wavenumbers."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 from emu_pk.cosmology.parameters import MASS_FRACTIONS, NAMES
 from emu_pk.reference import samples
-from emu_pk.reference.differences import DIFFERENCED, REDSHIFTS
+from emu_pk.reference.differences import DIFFERENCED, ORDERED_MASS, REDSHIFTS
 from emu_pk.reference.differences import WAVENUMBERS as K
 from emu_pk.validation.claims import Floor, claim
 from emu_pk.validation.forecast import class_errors, marginalised_errors
@@ -16,7 +18,7 @@ from emu_pk.validation.truth import HALF_THE_STEP, HalfStep
 
 REPORT_ORDER = 2
 BOTH = ("m", "cb")
-NEAR_ZERO = (*MASS_FRACTIONS, samples.ZERO_MASS)
+DIFFERENCED_IN_CORE = [name for name in DIFFERENCED if name in NAMES]
 SLOPES = {"title": "Derivatives", "metric": "derivative", "fields": BOTH, "redshifts": REDSHIFTS}
 SLOPES |= {"floor": HALF_THE_STEP, "by_redshift": True}
 FLOORS = {"title": "Floors of the derivatives", "metric": "derivative_floor", "fields": BOTH}
@@ -27,14 +29,29 @@ def slopes_in(names):
     return {name: samples.slopes(name) for name in names}
 
 
+SECOND = ("omega_b", "omega_cdm", "h", "sum_mnu", "w0", "wa", "Omega_k", "nu_r1", "nu_r2", "z")
+IN_A_SECOND_DESIGN = {
+    f"{name}_in_second_design": samples.held_out_only(
+        partial(samples.slopes(name, "core_derivative"), "held-out")
+    )
+    for name in SECOND
+}
+IN_OPTIONS = {name: samples.slopes(name, "extended_derivative") for name in ("N_eff", "alpha_s")}
+WITH_ORDERING = {ORDERED_MASS: samples.slopes(ORDERED_MASS, "light_derivative")}
+IN_LENSING = {
+    f"{name}_in_lensing": samples.slopes(name, "lensing_derivative")
+    for name in ("omega_b", "omega_cdm", "h", "sum_mnu", "w0")
+}
+
+
 def slope_error(emulator, solve):
     ours, theirs = emulator.slope(solve.varied, K, solve.z, solve.params), solve.slope()
     # A difference of CLASS can also round to exactly zero, where a parameter does nothing.
-    least = solve.typical_slope() if solve.sample in NEAR_ZERO else 1e-30
+    least = solve.typical_slope() if solve.varied in MASS_FRACTIONS else 1e-30
     return median((ours - theirs) / np.maximum(abs(theirs), least), K)
 
 
-@claim(samples=slopes_in(name for name in (*NAMES, "z") if name not in NEAR_ZERO), **SLOPES)
+@claim(samples=slopes_in(name for name in (*NAMES, "z") if name not in MASS_FRACTIONS), **SLOPES)
 def test_derivative(emulator, solve):
     """The median over k of the fractional error in dlnP, for core cosmologies. In z it is
     one-sided at 0 and 5.
@@ -45,14 +62,49 @@ def test_derivative(emulator, solve):
     return slope_error(emulator, solve)
 
 
-@claim(samples=slopes_in(NEAR_ZERO), **SLOPES)
+@claim(samples=slopes_in(MASS_FRACTIONS), **SLOPES)
 def test_derivative_near_zero(emulator, solve):
     """The same for slopes that can vanish, so that the error is taken against the slope's typical
-    size wherever that is larger. At zero mass, CLASS has only a mean slope over the first 6 meV,
-    and the typical size is that at ordinary masses.
+    size wherever that is larger.
 
-    Limits: what the weights achieve, and always under the score of a derivative of zero. For P_m
-    at zero mass and high z that leaves little room: the slope there is only a guide.
+    Limits: what the weights achieve, and always under the score of a derivative of zero.
+    """
+    return slope_error(emulator, solve)
+
+
+@claim(samples=IN_A_SECOND_DESIGN, **SLOPES | {"redshifts": [0.0], "statistics": ["median"]})
+def test_derivative_in_a_second_design(emulator, solve):
+    """Those at z = 0, for twelve more core cosmologies with a seed of their own.
+
+    Limits: within the project's targets.
+    """
+    return slope_error(emulator, solve)
+
+
+@claim(samples=IN_OPTIONS, **SLOPES)
+def test_derivative_in_an_option(emulator, solve):
+    """The same for two optional parameters, in extended.
+
+    Limits: the project's target for `N_eff`. The running is exact.
+    """
+    return slope_error(emulator, solve)
+
+
+@claim(samples=WITH_ORDERING, **SLOPES)
+def test_derivative_with_the_ordering_held(emulator, solve):
+    """That in `sum_mnu`, for survey cosmologies in the normal or inverted ordering with a lightest
+    state from 0.5 to 3 meV. They include Planck's at 0.06 and 0.1 eV.
+
+    Limits: the project's target, since these are the usual fiducials of a forecast.
+    """
+    return slope_error(emulator, solve)
+
+
+@claim(samples=IN_LENSING, **SLOPES)
+def test_derivative_in_lensing(emulator, solve):
+    """Those in the parameters that the lensing prior varies.
+
+    Limits: the project's target at z = 0, and elsewhere what the weights achieve.
     """
     return slope_error(emulator, solve)
 
@@ -67,8 +119,12 @@ class Flat:
 
 @pytest.mark.limits
 @pytest.mark.parametrize(
-    "test", [test_derivative, test_derivative_near_zero], ids=lambda t: t.__name__
-)
+    "test",
+    [test_derivative, test_derivative_near_zero, test_derivative_in_a_second_design,
+     test_derivative_in_an_option, test_derivative_with_the_ordering_held,
+     test_derivative_in_lensing],
+    ids=lambda test: test.__name__,
+)  # fmt: skip
 def test_no_limit_admits_a_derivative_of_zero(scorer, test):
     def score(claim):
         return statistic_of(scorer.stand_in_scores(test.kind, claim, Floor(Flat)), claim.statistic)
@@ -76,7 +132,8 @@ def test_no_limit_admits_a_derivative_of_zero(scorer, test):
     assert {c.id: score(c) for c in test.kind.claims() if not limit_of(c) < score(c)} == {}
 
 
-@claim(samples=slopes_in(DIFFERENCED), redshifts=[0.0], **FLOORS)
+@claim(samples=slopes_in(DIFFERENCED_IN_CORE) | WITH_ORDERING
+       | {"N_eff": IN_OPTIONS["N_eff"]}, redshifts=[0.0], **FLOORS)  # fmt: skip
 def test_floor_in_a_parameter(emulator, solve):
     """The derivative's error, with CLASS at half the step in the emulator's place.
 

@@ -5,12 +5,12 @@ import csv
 import numpy as np
 import pytest
 
-from emu_pk import PLANCK_2018, Cosmology, RunningSpectrum
-from emu_pk.cosmology import constants as c
-from emu_pk.cosmology.background import neutrino_density
+from emu_pk import PLANCK_2018, Cosmology
+from emu_pk.cosmology.constants import N_EFF_PER_STATE
 from emu_pk.cosmology.vectors import as_floats
+from emu_pk.reference.camb_solver import camb_power
 
-# The codes, and N_eff = 3.046 in AbacusSummit, differ from our reference by up to 0.07 %.
+# The other codes differ from our reference by up to 0.07 %.
 AGREEMENT = 1e-3
 
 
@@ -25,11 +25,11 @@ def test_abacus_summit(scorer, pytestconfig):
             **{name: float(row[name]) for name in ("omega_b", "omega_cdm", "h")}, **tilt,
             w0=float(row["w0_fld"]), wa=float(row["wa_fld"]),
             sum_mnu=sum(masses), nu_r1=0, nu_r2=masses[0] / sum(masses) if masses[1:] else 0,
+            N_eff=float(row["N_ur"]) + len(masses) * N_EFF_PER_STATE, alpha_s=float(row["alpha_s"]),
         )  # fmt: skip
         k, power = np.loadtxt(folder / f"{row['root']}_pk_cb_z1.txt").T
         band = (k >= 1e-3) & (k <= 10)
-        primordial = RunningSpectrum(**tilt, alpha_s=float(row["alpha_s"]))
-        ours = scorer.subject.emulator.pk_cb(k[band], 1.0, cosmo, primordial=primordial)
+        ours = scorer.subject.emulator.pk_cb(k[band], 1.0, cosmo)
         errors[row["root"]] = float(np.abs(ours / power[band] - 1).max())
     print(*(f"{name}: {error:.3%}" for name, error in errors.items()), sep="\n")
     assert np.max(list(errors.values())) <= AGREEMENT, errors
@@ -41,36 +41,18 @@ CAMB_CASES = {
     "massless_closed_phantom": {"sum_mnu": 0.0, "Omega_k": -0.08, "w0": -1.3, "h": 0.8},
     "desi": {"w0": -0.42, "wa": -1.75},
     "heavy_degenerate": {"sum_mnu": 0.4, "neutrinos": "degenerate", "omega_cdm": 0.16},
+    "with_options": {"N_eff": 4.2, "YHe": 0.27, "T_cmb": 2.71, "z_reio": 12.0, "alpha_s": 0.02},
+    "much_matter": {"omega_cdm": 0.5, "omega_b": 0.04, "h": 0.85},
 }
 
 
 @pytest.mark.opt_in("camb")
 @pytest.mark.parametrize("changes", CAMB_CASES.values(), ids=CAMB_CASES)
 def test_high_accuracy_camb(scorer, changes):
-    import camb
-
-    p = as_floats(PLANCK_2018.replace(**changes))
-    masses = [mass for mass in p.masses if mass > 0]
-    settings = camb.set_params(
-        H0=100 * p.h, ombh2=p.omega_b, omch2=p.omega_cdm, omk=p.Omega_k, mnu=0, nnu=c.N_EFF,
-        As=1e-10 * np.exp(p.ln10A_s), ns=p.n_s, zrei=c.Z_REIO, TCMB=c.T_CMB,
-        dark_energy_model="ppf", w=p.w0, wa=p.wa,
-        AccuracyBoost=2, lAccuracyBoost=3, DoLateRadTruncation=False, WantCls=False,
-    )  # fmt: skip
-    if masses:
-        settings.share_delta_neff, settings.nu_mass_eigenstates = False, 1
-        settings.num_nu_massive, settings.nu_mass_numbers = len(masses), [len(masses)]
-        settings.nu_mass_degeneracies = [len(masses) * c.N_EFF_PER_STATE]
-        settings.num_nu_massless = c.N_EFF - len(masses) * c.N_EFF_PER_STATE
-        settings.nu_mass_fractions = [1.0]
-        settings.omnuh2 = len(masses) * neutrino_density(masses[0], 1.0)
-    settings.set_matter_power(
-        [3.0, 0.0], kmax=1.0, silent=True, accurate_massive_neutrino_transfers=True
-    )
-    results, errors = camb.get_results(settings), {}
-    for field, variable in (("m", "delta_tot"), ("cb", "delta_nonu")):
-        k, z, power = results.get_linear_matter_power_spectrum(variable, variable)
-        ours = scorer.subject.emulator.pk(k[k >= 1e-3], z, p, field=field)
-        errors[field] = float(np.abs(ours / power[:, k >= 1e-3] - 1).max())
+    p, k, z = as_floats(PLANCK_2018.replace(**changes)), np.geomspace(1e-3, 1.5, 150), [0.0, 3.0]
+    errors = {
+        field: float(np.abs(scorer.subject.emulator.pk(k, z, p, field=field) / power - 1).max())
+        for field, power in zip(("m", "cb"), camb_power(p, k, np.array(z)), strict=True)
+    }
     print(*(f"{name}: {error:.3%}" for name, error in errors.items()))
     assert np.max(list(errors.values())) <= AGREEMENT, errors

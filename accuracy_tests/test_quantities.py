@@ -1,48 +1,35 @@
-"""Derived quantities of core cosmologies: each one's largest error over its scales and redshifts.
+"""Integrals over the spectrum: each one's largest error over its scales and redshifts.
 
-Those of the spectrum are compared with converged integrals over a densely solved one, and those of
-the background with the installed CLASS.
+They are compared with converged integrals over a densely solved spectrum, in core unless the
+sample's name says otherwise.
 """
-
-from functools import cache
 
 import numpy as np
 
-from emu_pk.cosmology.constants import SPEED_OF_LIGHT
 from emu_pk.reference import samples
-from emu_pk.reference.thermal import thermal_history
+from emu_pk.reference.thermal import background
 from emu_pk.validation.claims import claim
 from emu_pk.validation.integrals import bessel, per_ln_a, top_hat_squared_slope
 
 REPORT_ORDER = 3
 Z = np.array([0.0, 0.5, 1.0, 2.0, 5.0])
-BACKGROUND_Z = np.array([0.01, 0.5, 1.0, 2.0, 5.0, 1100.0])
 RADII = np.geomspace(0.05, 100, 12)
 SEPARATIONS = np.array([1.0, 3, 10, 30, 60, 80, 90, 100, 110, 120, 150, 200])
 
 
-def quantity(name, fields=("m", "cb")):
+def quantity(name):
+    elsewhere = {
+        f"{name}_in_{r}": samples.dense(f"{r}_quantities") for r in ("extended", "lensing")
+    }
     return claim(
-        title="Derived quantities", metric="quantity", samples={name: samples.dense},
-        fields=fields, backends=("jax", "numpy"),
+        title="Derived quantities", metric="quantity", fields=("m", "cb"),
+        backends=("jax", "numpy"), samples={name: samples.dense("quantities"), **elsewhere},
     )  # fmt: skip
 
 
 def against(ours, theirs):
     """`theirs` is a function of the redshift."""
     return abs(ours / np.array([theirs(z) for z in Z]) - 1).max()
-
-
-@cache
-def background(p):
-    with thermal_history(p) as cosmo:
-        return {
-            "H": cosmo.Hubble(BACKGROUND_Z) * SPEED_OF_LIGHT,
-            "chi": cosmo.comoving_distance(BACKGROUND_Z),
-            "D_A": cosmo.angular_distance(BACKGROUND_Z),
-            "Omega_m": cosmo.Om_m(Z),
-            "r_drag": cosmo.rs_drag,
-        }
 
 
 @quantity("sigma")
@@ -133,52 +120,3 @@ def test_correlation(emulator, solve):
     ours = emulator.correlation(SEPARATIONS, Z, solve.params) * SEPARATIONS**2
     theirs = np.array([solve.integrals.of(bessel, SEPARATIONS, z) for z in Z]) * SEPARATIONS**2
     return (abs(ours - theirs) / abs(theirs).max(axis=1, keepdims=True)).max()
-
-
-@quantity("hubble", fields=[None])
-def test_hubble(emulator, solve):
-    """At six redshifts from 0.01 to 1100.
-
-    Limits: far under any BAO measurement's error.
-    """
-    return abs(
-        emulator.hubble(BACKGROUND_Z, solve.params) / background(solve.params)["H"] - 1
-    ).max()
-
-
-@quantity("comoving_distance", fields=[None])
-def test_comoving_distance(emulator, solve):
-    """Likewise.
-
-    Limits: as for H.
-    """
-    ours = emulator.comoving_distance(BACKGROUND_Z, solve.params)
-    return abs(ours / background(solve.params)["chi"] - 1).max()
-
-
-@quantity("angular_diameter_distance", fields=[None])
-def test_angular_diameter_distance(emulator, solve):
-    """Likewise.
-
-    Limits: as for H.
-    """
-    ours = emulator.angular_diameter_distance(BACKGROUND_Z, solve.params)
-    return abs(ours / background(solve.params)["D_A"] - 1).max()
-
-
-@quantity("Omega_m", fields=[None])
-def test_matter_fraction(emulator, solve):
-    """For z up to 5, with the massive neutrinos as CLASS counts them.
-
-    Limits: as for H.
-    """
-    return abs(emulator.Omega_m(Z, solve.params) / background(solve.params)["Omega_m"] - 1).max()
-
-
-@quantity("r_drag", fields=[None])
-def test_r_drag(emulator, solve):
-    """The sound horizon at the drag epoch.
-
-    Limits: as for H.
-    """
-    return abs(emulator.r_drag(solve.params) / background(solve.params)["r_drag"] - 1)

@@ -10,10 +10,11 @@ from emu_pk.reference.designs import HELD_OUT, cosmologies
 from emu_pk.reference.folders import SUITE
 from emu_pk.reference.inputs import LEVELS
 from emu_pk.validation.claims import declared_in
-from emu_pk.validation.limits import limit_of, target_of
+from emu_pk.validation.limits import entry_of, limit_of, target_of
 
 pytestmark = pytest.mark.gate
 REMEDY = "Run `pytest accuracy_tests --update-record`."
+SLACK, ROUNDING = 2.5, 0.0002  # the second is what float32 changes between processors, in per cent
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +41,16 @@ def test_it_has_these_claims_and_limits(record):
     )
 
 
+def test_every_limit_is_near_the_worst_figure_that_it_holds(record):
+    """Or near that figure's floor. The live solves depend on the compiler, and so are left out."""
+    figures = {}
+    for claim in declared_in(SUITE).claims():
+        entry, key = record["claims"][claim.id], (entry_of(claim), claim.statistic, limit_of(claim))
+        figures[key] = max(figures.get(key, ROUNDING), entry["value"], entry["floor"] or 0)
+    loose = {key: value for key, value in figures.items() if key[2] > SLACK * value}
+    assert [key for key in loose if key[0] != "live-store"] == []
+
+
 def test_it_has_these_words_for_them(record):
     kinds = [kind for kind in declared_in(SUITE).kinds if not kind.limit_in_band]
     assert list(record["kinds"].values()) == [kind.description() for kind in kinds], REMEDY
@@ -48,6 +59,5 @@ def test_it_has_these_words_for_them(record):
 def test_it_has_this_reference_and_these_designs(record):
     assert record["reference"]["settings"] == LEVELS, REMEDY
     for name, design in HELD_OUT.items():
-        assert record["designs"][name]["cosmologies"] == [list(p) for p in cosmologies(design)], (
-            REMEDY
-        )
+        drawn = [[*p.given.values()] for p in cosmologies(design)]
+        assert record["designs"][name]["cosmologies"] == drawn, REMEDY

@@ -5,17 +5,20 @@ from functools import cache
 from scipy.spatial import KDTree
 
 from emu_pk.reference import differences, samples
+from emu_pk.reference.camb_batches import CAMB_SOLVES, camb_cosmologies
+from emu_pk.reference.designs import EARLY_REDSHIFTS
 from emu_pk.reference.designs import REDSHIFTS as SCORED
-from emu_pk.reference.regions import WIDE
+from emu_pk.reference.folders import TRAINING_SOLVES
 from emu_pk.reference.solver import largest_difference
 from emu_pk.reference.solver import solve as solve_afresh
-from emu_pk.reference.training_design import TrainingDesign
+from emu_pk.reference.store import Store
+from emu_pk.reference.training_design import scaled, teaching_solves
 from emu_pk.validation.catalogue import catalogue
 from emu_pk.validation.claims import claim
 from emu_pk.validation.metrics import largest
 from emu_pk.validation.truth import Converged
 
-REPORT_ORDER = 5
+REPORT_ORDER = 6
 OF_REFERENCE = {"title": "The reference", "of_reference": True, "statistics": ["max"]}
 BANDS = {"total": (1e-3, 10), "horizon": (1e-4, 1e-3), "tail": (10, 300)}
 
@@ -39,6 +42,17 @@ def test_reference_floor(emulator, solve):
     return largest(
         Converged(solve).pk(k, SCORED, solve.params) / solve.pk(k, SCORED) - 1, k, SCORED
     )
+
+
+@claim(metric="reference_floor", samples={"broad": samples.broad_pairs}, fields=["m", "cb"],
+       **OF_REFERENCE)  # fmt: skip
+def test_reference_floor_in_broad(emulator, solve):
+    """The same up to z = 200, for the most baryons in broad and with the optional parameters.
+
+    Limits: under the emulator's there.
+    """
+    k, z = solve.between(*BANDS["total"]), SCORED + EARLY_REDSHIFTS
+    return largest(Converged(solve).pk(k, z, solve.params) / solve.pk(k, z) - 1, k, z)
 
 
 # The fourth cosmology has equal masses of 0.44 eV in all, where a short hierarchy would show most.
@@ -71,15 +85,12 @@ def test_live(emulator, solve):
     return largest_difference(solve_afresh(request), solve.truth.load(request))
 
 
-def scaled(p):
-    """The parameters that are learnt, each in units of its range."""
-    return [getattr(p, name) / (high - low) for name, (low, high) in WIDE.items()]
-
-
 @cache
 def trained_or_guided():
     development = [request for design in catalogue("development").values() for request in design]
-    return KDTree([scaled(request.params) for request in TrainingDesign().requests() + development])
+    stored = [p for p, _ in teaching_solves(Store(TRAINING_SOLVES))]
+    guides = [request.params for request in development]
+    return KDTree([scaled(p) for p in stored + camb_cosmologies(CAMB_SOLVES) + guides])
 
 
 def every_held_out_solve():

@@ -5,19 +5,21 @@ are in h/Mpc. The limits are in limits.toml.
 """
 
 from emu_pk.reference import samples
+from emu_pk.reference.designs import EARLY_REDSHIFTS
 from emu_pk.reference.designs import REDSHIFTS as SCORED
 from emu_pk.reference.regions import REGIONS
 from emu_pk.validation.claims import claim
 from emu_pk.validation.details import each_error, residual_curves
 from emu_pk.validation.limits import limit_of
 from emu_pk.validation.metrics import largest
-from emu_pk.validation.truth import ONE_LEVEL_UP
+from emu_pk.validation.truth import ONE_LEVEL_UP, ONE_LEVEL_UP_IN_BROAD
 
 REPORT_ORDER = 1
 HORIZON, MAIN, TAIL = (1e-4, 1e-3), (1e-3, 10), (10, 300)
 BANDS = {"horizon": HORIZON, "total": MAIN, "tail": TAIL}
 BOTH, BOTH_BACKENDS = ("m", "cb"), ("jax", "numpy")
 EVERYWHERE = {"fields": BOTH, "redshifts": SCORED, "floor": ONE_LEVEL_UP}
+SOLVED_EARLY = ("light", "extended", "lensing", "broad")
 BY_REGION = {"samples": {name: samples.spectra(name) for name in REGIONS}, "on_tables": True}
 
 
@@ -26,9 +28,9 @@ def departure(emulator, solve, band):
     return largest(emulator.pk(k, solve.z, solve.params) / solve.pk(k) - 1, k)
 
 
-def departure_at_any_redshift(emulator, solve, band):
+def departure_at_any_redshift(emulator, solve, band, z=SCORED):
     k = solve.between(*band)
-    return largest(emulator.pk(k, SCORED, solve.params) / solve.pk(k, SCORED) - 1, k, SCORED)
+    return largest(emulator.pk(k, z, solve.params) / solve.pk(k, z) - 1, k, z)
 
 
 @claim(title="Total error", **BY_REGION, **EVERYWHERE, backends=BOTH_BACKENDS,
@@ -102,6 +104,26 @@ def test_tail(emulator, solve):
     Limits: like the total's, since sigma at small radii reads these wavenumbers.
     """
     return departure(emulator, solve, TAIL)
+
+
+@claim(title="Early times", samples={name: samples.spectra(name) for name in SOLVED_EARLY},
+       fields=BOTH, backends=BOTH_BACKENDS, floor=ONE_LEVEL_UP_IN_BROAD)  # fmt: skip
+def test_early(emulator, solve):
+    """The total error at the worst of nine redshifts from 5.3 to 200.
+
+    Limits: looser than the total's, since such redshifts only start simulations and integrals.
+    """
+    return departure_at_any_redshift(emulator, solve, MAIN, EARLY_REDSHIFTS)
+
+
+@claim(title="Tail band at all times", metric="tail", fields=BOTH, backends=BOTH_BACKENDS,
+       samples={"extended": samples.spectra("extended_tail")})  # fmt: skip
+def test_tail_at_any_redshift(emulator, solve):
+    """The largest departure from 10 to 300 h/Mpc, at the worst redshift from 0 to 200.
+
+    Limits: looser than core's, since the gas's pressure there depends on its whole history.
+    """
+    return departure_at_any_redshift(emulator, solve, TAIL, SCORED + EARLY_REDSHIFTS)
 
 
 @claim(title="Horizon band", **BY_REGION, **EVERYWHERE, backends=BOTH_BACKENDS)

@@ -40,5 +40,11 @@ def pytest_terminal_summary(terminalreporter, config):
     terminalreporter.section("median time per call")
     for row in [headings, ["---"] * len(headings), *rows]:
         terminalreporter.write_line(f"| {' | '.join(row)} |")
+    for result in (result for result in results if "ratio" in result):
+        above, below = result["seconds"]
+        cells = [_duration(above), _duration(below), f"{median(above) / median(below):.3g}"]
+        terminalreporter.write_line(
+            f"| {' | '.join([result['ratio'], *cells, result['target']])} |"
+        )
     for megabytes in filter(None, (result.get("megabytes_beyond_output") for result in results)):
         terminalreporter.write_line(f"A million cosmologies: {megabytes:.0f} MB beyond the output.")

@@ -23,13 +23,28 @@ BESIDE_PYPI = [
     "trace and compile",
 ]  # fmt: skip
 ALONE = [
-    "plain call, Cosmology", "plain call, mapping", "pk_batch of 100,000", "sigma8", "fsigma8",
+    "plain call, Cosmology", "plain call, mapping", "with the optional parameters",
+    "plain call, with them", "vmap over 1,024, with them", "50 redshifts up to 200",
+    "pk_batch of 100,000", "sigma8", "fsigma8",
     "sigma at 50 radii", "growth_rate", "correlation at 50 separations", "pk_no_wiggle",
-    "distances at 50 redshifts", "r_drag", "50 redshifts, each with its own k",
+    "distances at 50 redshifts", "r_drag", "theta_star", "50 redshifts, each with its own k",
     "sigma8, with a primordial feature", "correlation at 50, with that feature",
     "NumPy, one redshift", "NumPy, 50 redshifts", "NumPy, sigma8", "NumPy, pk_batch of 10,000",
     "emu-pk, one spectrum", "Cobaya point", "CCL calculator", "converged CLASS",
+    "feedback, one redshift", "HMcode without feedback", "halofit", "NumPy, feedback",
 ]  # fmt: skip
+# Each is the time of one contestant's call over that of another's, and its target.
+RATIOS = {
+    "CAMB over feedback": (("ours", "default CAMB"), ("ours", "feedback"), "at least 500"),
+    "cosmopower-jax over feedback": (
+        ("cosmopower", "feedback"), ("ours", "feedback"), "at least 3"),
+    "value and gradient over value": (
+        ("ours", "feedback, value and gradient"), ("ours", "feedback"), "at most 4"),
+    "a row of k for each z over a grid": (
+        ("ours", "feedback, each z with its own k"), ("ours", "feedback"), "under 3"),
+    "the same, linear": (
+        ("ours", "50 redshifts, each with its own k"), ("ours", "50 redshifts"), "under 3"),
+}  # fmt: skip
 SLOW = {NEW_PROCESS: 5, "trace and compile": 5, "pk_batch of 100,000": 5, "converged CLASS": 1}
 
 
@@ -68,6 +83,22 @@ def test_speed(benchmark, name):
     benchmark.pedantic(our_turn, setup=rivals_turn, rounds=SLOW.get(name, ROUNDS))
     benchmark.extra_info.update(call=name, seconds=times, target=TARGETS.get(name))
     assert all(len(each) == len(times["ours"]) > 0 for each in times.values())
+
+
+@pytest.mark.benchmark(timer=lambda: sum(reported))
+@pytest.mark.parametrize("name", RATIOS)
+def test_ratio(benchmark, name):
+    *calls, target = RATIOS[name]
+    times = {call: [] for call in calls}
+
+    def turns():
+        for call in calls:
+            times[call].append(measure(*call))
+        reported.append(times[calls[-1]][-1])
+
+    benchmark.pedantic(turns, rounds=ROUNDS)
+    benchmark.extra_info.update(ratio=name, seconds=list(times.values()), target=target)
+    assert all(times.values())
 
 
 def test_memory_of_a_million_cosmologies(benchmark):

@@ -19,6 +19,7 @@ if CONTESTANT == "ours":
 K = np.geomspace(1e-3, 10, 200, dtype=np.float32)
 Z = np.linspace(0, 3, 50, dtype=np.float32)
 VECTOR = np.array([0.0224, 0.12, 0.67, 0.96, 3.04, 0.1, -0.95, 0.1, 0.01, 0.2, 0.3])
+HEATED = np.append(VECTOR, 7.8)
 
 
 @cache
@@ -41,6 +42,49 @@ def pk():
         return jnp.interp(jnp.log(k * p[2]), jnp.log(model.modes), table) * p[2] ** 3
 
     return lambda k, z, p: jax.vmap(partial(one_redshift, k, p))(jnp.atleast_1d(z))
+
+
+@cache
+def pk_nonlinear():
+    """Of k, z, and the parameters followed by the feedback's strength."""
+    if CONTESTANT != "cosmopower":
+        return lambda k, z, p, **options: emulator().pk_nonlinear(
+            k, z, p[:-1], log10T_AGN=p[-1], **options
+        )
+    from cosmopower_jax.cosmopower_jax import CosmoPowerJAX
+
+    linear, boost = (CosmoPowerJAX(probe=name) for name in ("mpk_lin", "mpk_boost"))
+
+    def power(k, z, p):
+        def inputs(*others):
+            return jnp.column_stack([jnp.tile(jnp.hstack([p[:5], *others]), (len(z), 1)), z])
+
+        table = linear.predict(inputs()) * boost.predict(inputs(p[-1] / 2.5, 0.6))
+        along = partial(jnp.interp, jnp.log(k * p[2]), jnp.log(linear.modes))
+        return jax.vmap(along)(table) * p[2] ** 3
+
+    return power
+
+
+def with_feedback(p):
+    return pk_nonlinear()(K, Z, p)
+
+
+def default_camb():
+    """Its linear and non-linear steps, for the same redshifts and range of k."""
+    import camb
+
+    def solve():
+        omega_b, omega_cdm, h, n_s, ln10A_s, mass, w0, wa, Omega_k, *_ = VECTOR
+        settings = camb.set_params(
+            ombh2=omega_b, omch2=omega_cdm, H0=100 * h, ns=n_s, As=1e-10 * np.exp(ln10A_s),
+            mnu=mass, w=w0, wa=wa, dark_energy_model="ppf", omk=Omega_k, WantCls=False,
+            halofit_version="mead2020_feedback", HMCode_logT_AGN=HEATED[-1],
+        )  # fmt: skip
+        settings.set_matter_power(Z[::-1].tolist(), kmax=K[-1] * h, nonlinear=True, silent=True)
+        return camb.get_results(settings).get_nonlinear_matter_power_spectrum()
+
+    return solve
 
 
 def rows(count):
@@ -69,6 +113,10 @@ def cosmology():
     from emu_pk import Cosmology
 
     return Cosmology(**named())
+
+
+def with_options():
+    return cosmology().replace(N_eff=3.2, T_ncdm=0.7, YHe=0.25, z_reio=8, T_cmb=2.725, alpha_s=0.01)
 
 
 def converged_class():
@@ -102,11 +150,11 @@ def ccl_calculator():
     return partial(to_ccl, VECTOR)
 
 
-def on_numpy(name, *arguments):
+def on_numpy(name, *arguments, **options):
     def prepare():
         from emu_pk import PkEmulator
 
-        return partial(getattr(PkEmulator(backend="numpy"), name), *arguments)
+        return partial(getattr(PkEmulator(backend="numpy"), name), *arguments, **options)
 
     return prepare
 
@@ -126,8 +174,8 @@ def command_line():
     )
 
 
-def method(name, *arguments):
-    return lambda: jitted(lambda p: getattr(emulator(), name)(*arguments, p))
+def method(name, *arguments, **options):
+    return lambda: jitted(lambda p: getattr(emulator(), name)(*arguments, p, **options))
 
 
 WORKLOADS = {
@@ -146,6 +194,12 @@ WORKLOADS = {
     "trace and compile": compiling,
     "plain call, Cosmology": lambda: partial(pk(), K, 0.5, cosmology()),
     "plain call, mapping": lambda: partial(pk(), K, 0.5, named()),
+    "with the optional parameters": lambda: jitted(one, with_options()),
+    "plain call, with them": lambda: partial(pk(), K, 0.5, with_options()),
+    "vmap over 1,024, with them": lambda: jitted(
+        jax.vmap(one), jax.tree.map(lambda x: np.full(1024, x), with_options())
+    ),
+    "50 redshifts up to 200": method("pk", K, np.geomspace(1, 201, 50) - 1),
     "pk_batch of 100,000": lambda: partial(emulator().pk_batch, K, 0.5, rows(100_000)),
     "sigma8": method("sigma8", 0.5),
     "fsigma8": method("fsigma8", 0.5),
@@ -155,6 +209,7 @@ WORKLOADS = {
     "pk_no_wiggle": method("pk_no_wiggle", K, 0.5),
     "distances at 50 redshifts": method("angular_diameter_distance", Z),
     "r_drag": method("r_drag"),
+    "theta_star": method("theta_star"),
     "50 redshifts, each with its own k": lambda: jitted(
         lambda p, k: pk()(k, Z[:, None], p, paired=True), VECTOR, K / (1 + Z[:, None])
     ),
@@ -170,12 +225,24 @@ WORKLOADS = {
     "Cobaya point": cobaya_point,
     "CCL calculator": ccl_calculator,
     "converged CLASS": converged_class,
+    "feedback": lambda: jitted(with_feedback, HEATED),
+    "feedback, value and gradient": lambda: jitted(
+        jax.value_and_grad(lambda p: with_feedback(p).sum()), HEATED
+    ),
+    "feedback, each z with its own k": lambda: jitted(
+        lambda p, k: pk_nonlinear()(k, Z[:, None], p, paired=True), HEATED, K / (1 + Z[:, None])
+    ),
+    "feedback, one redshift": method("pk_nonlinear", K, 0.5, log10T_AGN=7.8),
+    "HMcode without feedback": method("pk_nonlinear", K, Z),
+    "halofit": method("pk_nonlinear", K, Z, model="halofit"),
+    "NumPy, feedback": on_numpy("pk_nonlinear", K, Z, VECTOR, log10T_AGN=7.8),
+    "default CAMB": default_camb,
 }
 
 
 @cache
 def warmed_up(name):
-    pk()  # built outside any trace
+    pk(), pk_nonlinear()  # built outside any trace
     call = WORKLOADS[name]()
     jax.block_until_ready(call())
     return call

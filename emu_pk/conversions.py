@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from emu_pk._arrays import Real, is_traced
+from emu_pk._arrays import Real, is_traced, within
 from emu_pk._arrays.inputs import as_array, unwrapped
-from emu_pk._arrays.namespace import namespace_for
+from emu_pk._arrays.namespace import NUMPY, namespace_for
 from emu_pk.cosmology.background import Background
 from emu_pk.cosmology.container import Cosmology
 from emu_pk.cosmology.errors import OutsideDomain
 from emu_pk.cosmology.names import unknown_name
-from emu_pk.cosmology.parameters import INPUT_NAMES, TABLE, Parameters
+from emu_pk.cosmology.parameters import INPUT_NAMES, OPTIONAL, TABLE, Parameters
+from emu_pk.cosmology.reionization import reionization_redshift
 from emu_pk.cosmology.vectors import as_rows
 from emu_pk.emulator import PkEmulator
 
@@ -23,7 +24,8 @@ def _check_names(values: dict[str, Any]) -> None:
         raise TypeError(" ".join(unknown))
     for name, facts in TABLE.items():
         options = (name, *facts.alternatives)
-        if facts.alternatives and len(given := [each for each in options if each in values]) != 1:
+        given = [each for each in options if each in values]
+        if len(given) > 1 or (facts.alternatives and not given and name not in OPTIONAL):
             found = f"not {' and '.join(given)}" if given else "but none is there"
             raise TypeError(f"Give exactly one of {', '.join(options)}, {found}.")
 
@@ -36,8 +38,26 @@ def _ln_amplitude(amplitude: Real) -> Real:
     return unwrapped(xp.nan_unless(valid, xp.log(1e10 * amplitude)))
 
 
+def _z_reio(tau: Real, cosmology: Cosmology) -> Real:
+    rows, (low, high) = as_rows(cosmology), TABLE["z_reio"].range
+    with np.errstate(all="ignore"):
+        z = reionization_redshift(tau, Parameters.of(rows), namespace_for(rows, tau))
+    # A NaN from another parameter is left for the domain, which names that one.
+    if not is_traced(z) and np.any(
+        bad := ~within(z, (low, high)) & (NUMPY.isfinite(z) | NUMPY.isnan(tau))
+    ):
+        first = np.argmax(bad)
+        raise OutsideDomain(
+            f"tau_reio = {np.broadcast_to(tau, z.shape).flat[first]:.7g} means z_reio = "
+            f"{np.ravel(z)[first]:.4g}, which is outside {low:g} to {high:g}."
+        )
+    return unwrapped(z)
+
+
 def build_cosmology(values: dict[str, Any], emulator: PkEmulator | None = None) -> Cosmology:
     """`make_cosmology`, with the emulator whose `sigma8` is meant."""
+    optional = (*OPTIONAL, "tau_reio")
+    values = {name: x for name, x in values.items() if x is not None or name not in optional}
     _check_names(values)
     values = {
         name: value
@@ -52,13 +72,15 @@ def build_cosmology(values: dict[str, Any], emulator: PkEmulator | None = None) 
             values[f"omega_{name}"] = values.pop(f"Omega_{name}") * values["h"] ** 2
     if "A_s" in values:
         values["ln10A_s"] = _ln_amplitude(values.pop("A_s"))
-    matter, sigma8 = values.pop("Omega_m", None), values.pop("sigma8", None)
+    matter, sigma8, tau = (values.pop(name, None) for name in ("Omega_m", "sigma8", "tau_reio"))
 
     cosmology = Cosmology(**{"omega_cdm": 0.0, "ln10A_s": 3.0} | values)
     if matter is not None:
         rows = as_rows(cosmology)
         others = Background(Parameters.of(rows), namespace_for(rows)).matter(1.0)
         cosmology = cosmology.replace(omega_cdm=unwrapped(matter * cosmology.h**2 - others))
+    if tau is not None:
+        cosmology = cosmology.replace(z_reio=_z_reio(tau, cosmology))
     if sigma8 is None:
         return cosmology
     backend = "jax" if any(map(is_traced, vars(cosmology).values())) else "numpy"
@@ -66,7 +88,8 @@ def build_cosmology(values: dict[str, Any], emulator: PkEmulator | None = None) 
 
 
 def make_cosmology(**values: Any) -> Cosmology:
-    """A `Cosmology` that may be given `H0`, `Omega_b`, `Omega_cdm`, `Omega_m`, `A_s` or `sigma8`.
+    """A `Cosmology` that may be given `H0`, `Omega_b`, `Omega_cdm`, `Omega_m`, `A_s`,
+    `sigma8` or `tau_reio`.
 
     `Omega_m` includes the massive neutrinos, and `sigma8` is that of total matter. It is
     differentiable in whatever it is given, and any of them may be columns.

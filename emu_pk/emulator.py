@@ -1,7 +1,7 @@
 """`PkEmulator`, the public face of the model."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,22 +14,26 @@ from emu_pk._arrays.namespace import Namespace, namespace_for, with_jax
 from emu_pk.calling.call import Call, Scale
 from emu_pk.calling.caller import BACKENDS, Caller
 from emu_pk.cosmology import distances
+from emu_pk.cosmology.background_domain import BACKGROUND_DOMAIN
 from emu_pk.cosmology.container import Cosmology
 from emu_pk.cosmology.domain import TRAINING_DOMAIN
 from emu_pk.cosmology.errors import OutsideDomain
 from emu_pk.cosmology.names import unknown_choice
 from emu_pk.cosmology.parameters import FIELDS, Parameters
 from emu_pk.cosmology.vectors import Params, as_cosmology, as_rows, as_vector
-from emu_pk.derived import growth, integrals, no_wiggle
+from emu_pk.derived import growth, integrals, no_wiggle, recombination
 from emu_pk.derived.grids import CORRELATION_GRID, SIGMA_GRID
+from emu_pk.linear.legacy import LegacyWeights
 from emu_pk.linear.primordial import Primordial, RunningSpectrum
 from emu_pk.linear.spectrum import CONTINUED_K_RANGE, Spectrum
 from emu_pk.linear.weights import SHIPPED, load_weights
+from emu_pk.nonlinear import spectrum as nonlinear
+from emu_pk.nonlinear.domain import require_model
 
 _K = Scale("k", None, 1)
 _POWER = Call(Spectrum.__call__, _K, h_power=-3, is_spectrum=True)
 _CONTINUED = _POWER._replace(function=Spectrum.continued, scale=Scale("k", CONTINUED_K_RANGE, 1))
-_NO_WIGGLE = _POWER._replace(function=no_wiggle.no_wiggle, work=no_wiggle.NODES)
+_NO_WIGGLE = _POWER._replace(function=no_wiggle.no_wiggle, work=(no_wiggle.NODES,) * 2)
 _CORRELATION = Call(
     integrals.correlation, Scale("r", integrals.SEPARATION_RANGE, -1), grid=CORRELATION_GRID
 )
@@ -44,12 +48,23 @@ def _in_spheres(function: Callable[..., Array]) -> Call:
 def _of_background(function: Callable[[Parameters, Array, Namespace], Array]) -> Call:
     return Call(
         lambda spectrum, _, z: function(spectrum.params, z, spectrum.xp)[:, None],
-        z_range=distances.BACKGROUND_Z_RANGE,
+        of_background=True,
     )
 
 
-def _r_drag(spectrum: Spectrum, *_: Array) -> Array:
-    return distances.r_drag(spectrum.params, spectrum.weights.drag, spectrum.xp).reshape(1, 1)
+@cache
+def _nonlinear_call(function: Callable[..., Array], model: str, extrapolate: bool) -> Call:
+    return (_CONTINUED if extrapolate else _POWER)._replace(
+        function=partial(function, model=model, continued=extrapolate),
+        h_power=0 if function is nonlinear.boost else _POWER.h_power,
+        work=(0, nonlinear.WORK),
+        is_nonlinear=True,
+    )
+
+
+def _legacy_r_drag(spectrum: Spectrum, *_: Array) -> Array:
+    assert isinstance(spectrum.weights, LegacyWeights)
+    return spectrum.weights.r_drag(spectrum.params, spectrum.xp).reshape(1, 1)
 
 
 @lru_cache(maxsize=256)
@@ -67,7 +82,7 @@ def _shipped(backend: str) -> Caller:
 
 
 class PkEmulator:
-    """The linear matter power spectrum, and what follows from it.
+    """The matter power spectrum, linear or not, and what follows from it.
 
     `params` is a `Cosmology`, a mapping, or a vector of length 8 or 11. A result has the shape of
     `z` followed by that of the first argument. Outside the domain, concrete input raises
@@ -106,15 +121,19 @@ class PkEmulator:
         """In a process that was forked from one with JAX, it is always "numpy"."""
         return self._caller.backend
 
-    def contains(self, params: Params) -> Truth:
-        """Whether the cosmology is in the domain. Traceable, for use in a prior."""
+    def contains(self, params: Params, *, background: bool = False) -> Truth:
+        """Whether the cosmology is in the domain. Traceable, for use in a prior.
+
+        With `background`, that is the larger domain of H, the distances and the sound horizon.
+        """
+        domain = BACKGROUND_DOMAIN if background else self.domain
         try:
             vector = as_vector(params)
         except OutsideDomain:  # a mass that its ordering forbids
             return np.False_
         if is_traced(vector):
-            return self.domain.contains(Parameters.of(vector.astype(float)), with_jax())
-        return np.bool_(not self.domain.problems(Parameters(*vector.tolist())))
+            return domain.contains(Parameters.of(vector.astype(float)), with_jax())
+        return np.bool_(not domain.problems(Parameters(*vector.tolist())))
 
     def pk(
         self,
@@ -139,6 +158,18 @@ class PkEmulator:
     def pk_cb(self, k: Real, z: Real, params: Params, **options: Any) -> Array:
         """`pk` for cold dark matter and baryons."""
         return self.pk(k, z, params, field="cb", **options)
+
+    def pk_nonlinear(self, k: Real, z: Real, params: Params, **options: Any) -> Array:
+        """The non-linear P, as CAMB 2.1.0 gives it. It has the options of `pk` but `primordial`.
+
+        `model` is "hmcode2020", the default, or "halofit". `log10T_AGN`, from 7.3 to 8.3, turns
+        on HMcode's baryon feedback.
+        """
+        return self._nonlinear(nonlinear.power, k, z, params, **options)
+
+    def boost(self, k: Real, z: Real, params: Params, **options: Any) -> Array:
+        """`pk_nonlinear` over `pk`, with the same options. It is the same for both fields."""
+        return self._nonlinear(nonlinear.boost, k, z, params, **options)
 
     def pk_batch(self, k: Real, z: Real, params: Any, *, field: str = "m") -> Array:
         """`pk` for each row of a table, as a NumPy array, in bounded memory and on all devices.
@@ -218,7 +249,25 @@ class PkEmulator:
 
     def r_drag(self, params: Params) -> Array:
         """The sound horizon at the drag epoch, in Mpc."""
-        return self._caller(Call(_r_drag), 1.0, 0.0, params)
+        if isinstance(self._caller.weights, LegacyWeights):  # they hold a fit of their own
+            return self._caller(Call(_legacy_r_drag), 1.0, 0.0, params)
+        return self._caller(_of_background(recombination.r_drag), 1.0, 0.0, params)
+
+    def z_star(self, params: Params) -> Array:
+        """The redshift of last scattering, where the optical depth without reionization is 1."""
+        return self._caller(_of_background(recombination.z_star), 1.0, 0.0, params)
+
+    def r_star(self, params: Params) -> Array:
+        """The sound horizon there, in Mpc."""
+        return self._caller(_of_background(recombination.r_star), 1.0, 0.0, params)
+
+    def theta_star(self, params: Params) -> Array:
+        """The angle that `r_star` subtends, in radians."""
+        return self._caller(_of_background(recombination.theta_star), 1.0, 0.0, params)
+
+    def age(self, params: Params) -> Array:
+        """That of the universe today, in Gyr."""
+        return self._caller(_of_background(distances.age), 1.0, 0.0, params)
 
     def with_sigma8(self, sigma8: Real, params: Params, *, field: str = "m") -> Cosmology:
         """The cosmology with `ln10A_s` changed to give this `sigma8` today. Both may be columns."""
@@ -228,15 +277,46 @@ class PkEmulator:
         rows = as_rows(cosmology)
         flat = rows.reshape(-1, rows.shape[-1])
         if rows.ndim == 1:
-            found = self.sigma8(0.0, rows, field=field)
+            found = self.sigma8(0.0, Parameters.of(rows), field=field)
         elif is_traced(rows):
-            found = with_jax().vmap(lambda row: self.sigma8(0.0, row, field=field))(flat)
+            found = with_jax().vmap(lambda row: self.sigma8(0.0, Parameters.of(row), field=field))(
+                flat
+            )
         else:
             call = _with_options(_in_spheres(integrals.sigma), field, True, False, True)
             found = self._caller.over_rows(call, np.array(8.0), np.array(0.0), flat)
         found = as_array("sigma8", found).reshape(rows.shape[:-1])
         amplitude = cosmology.ln10A_s + 2 * namespace_for(wanted, found).log(wanted / found)
         return cosmology.replace(ln10A_s=unwrapped(amplitude))
+
+    def _nonlinear(
+        self,
+        function: Callable[..., Array],
+        k: Real,
+        z: Real,
+        params: Params,
+        *,
+        model: str = "hmcode2020",
+        log10T_AGN: Real | None = None,
+        field: str = "m",
+        h_units: bool = True,
+        paired: bool = False,
+        extrapolate: bool = False,
+        primordial: Primordial | None = None,
+    ) -> Array:
+        require_model(model, has_feedback=log10T_AGN is not None)
+        if primordial is not None:
+            raise ValueError(
+                "The non-linear spectrum takes no `primordial`: its models were fitted to power "
+                "laws. For a running, set the cosmology's alpha_s."
+            )
+        feedback = None if log10T_AGN is None else as_array("log10T_AGN", log10T_AGN)
+        if feedback is not None and feedback.ndim:
+            raise ValueError("log10T_AGN must be one number. For many, use `jax.vmap`.")
+        call = _nonlinear_call(function, model, bool(extrapolate))
+        return self._caller(
+            _with_options(call, field, h_units, paired, True), k, z, params, None, feedback
+        )
 
     def _derived(
         self,

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from emu_pk._arrays import within
-from emu_pk.cosmology.domain import in_box
 from emu_pk.cosmology.parameters import Parameters
+from emu_pk.cosmology.verdicts import in_box
 from emu_pk.reference.regions import CORE, PRIMORDIAL, REGIONS
 
 HERE = Path(__file__).parent
@@ -85,7 +85,9 @@ class pypi(_Peer):
         p = Parameters(*params)
         lightest = np.maximum(np.sort(p._replace(sum_mnu=1.0).masses)[:2], 0)
         nu_r1, nu_r2 = np.minimum(lightest, [1 / 3, 1 / 2])
-        return super()._spectrum(method, k, z, p._replace(nu_r1=nu_r1, nu_r2=nu_r2))
+        return super()._spectrum(
+            method, k, z, [*p._replace(nu_r1=nu_r1, nu_r2=nu_r2).given.values()]
+        )
 
     def pk_cb(self, k, z, params):
         return self._spectrum("pk_cb", k, z, params)

@@ -10,8 +10,8 @@ from emu_pk import Cosmology, RunningSpectrum, make_cosmology
 K = np.array([0.01, 0.1, 1.0])
 
 OUTSIDE = [
-    ({"h": 67}, r"h = 67 is outside 0.5 to 0.9.*H0 / 100"),
-    ({"omega_b": 0.049}, r"omega_b = 0.049 is outside 0.017 to 0.028.*Omega_b h\^2"),
+    ({"h": 67}, r"h = 67 is outside 0.4 to 1.*H0 / 100"),
+    ({"omega_b": 0.049}, r"omega_b = 0.049 is above both 0.035 and 0.075.*Omega_b h\^2"),
     ({"ln10A_s": 2.1e-9}, r"looks like A_s.*3.0445"),
     ({"n_s": np.nan}, "n_s = nan"),
     ({"ln10A_s": np.inf}, "ln10A_s = inf"),
@@ -42,6 +42,18 @@ OUTSIDE = [
     ({"ln10A_s": 304.4}, "ln10A_s = 304.4 is outside"),
     ({"nu_r1": -0.1}, "nu_r1 = -0.1 is outside"),
     ({"h": 0.0}, "h = 0 is outside"),
+    ({"omega_b": 0.03, "omega_cdm": 0.025}, "omega_cdm = 0.025 must be at least omega_b"),
+    ({"omega_b": 0.01, "omega_cdm": 0.02, "sum_mnu": 0.7}, "sum_mnu = 0.7 is above 20"),
+    ({"omega_b": 0.008, "omega_cdm": 0.02, "h": 1, "w0": -1.2, "Omega_k": -0.15}, "H falls below"),
+    ({"N_eff": 6.1}, "N_eff = 6.1 is outside 1 to 6"),
+    ({"N_eff": np.nan}, "N_eff = nan"),
+    ({"N_eff": 2.5, "T_ncdm": 0.71611}, "carry 3.0396 of N_eff = 2.5"),
+    ({"T_ncdm": 1.95}, "T_ncdm = 1.95 is outside.*kelvin"),
+    ({"YHe": 24.5}, "YHe = 24.5 is outside"),
+    ({"z_reio": 0.054}, "z_reio = 0.054 is outside.*tau_reio"),
+    ({"T_cmb": 2.8}, "T_cmb = 2.8 is outside"),
+    ({"alpha_s": np.inf}, "alpha_s = inf"),
+    ({"omega_b": -0.02, "N_eff": 3.1}, "omega_b = -0.02 is outside"),
 ]
 
 
@@ -70,8 +82,8 @@ def test_these_are_inside(emu, cosmo, jitted, changes):
 
 
 def test_every_offender_is_named(emu, cosmo):
-    with pytest.raises(ValueError, match=r"(?s)omega_cdm = 0.4.*h = 0.3.*z = 6, -1 .*k = 0, nan"):
-        emu.pk([0, 1, np.nan], [6, 1, -1], cosmo.replace(h=0.3, omega_cdm=0.4))
+    with pytest.raises(ValueError, match=r"(?s)omega_cdm = 1 .*h = 0.3.*z = 201, -1 .*k = 0, nan"):
+        emu.pk([0, 1, np.nan], [201, 1, -1], cosmo.replace(h=0.3, omega_cdm=1.0))
 
 
 def test_a_float32_logspace_may_end_on_the_bounds(emu, cosmo):
@@ -106,7 +118,7 @@ def test_other_mistakes(emu, cosmo):
 
 @pytest.mark.parametrize("jacobian", [jax.jacfwd, jax.jacrev])
 def test_nan_reaches_every_derivative_of_the_affected_entries_only(emu, cosmo, jacobian):
-    arguments = (np.array([0.1, -1.0, 1.0]), np.array([9.0, 0.0]), cosmo.to_vector())
+    arguments = (np.array([0.1, -1.0, 1.0]), np.array([209.0, 0.0]), cosmo.to_vector())
     bad = np.array([[True, True, True], [False, True, False]])
     np.testing.assert_array_equal(np.isnan(jax.jit(emu.pk)(*arguments)), bad)
     by_k, by_z, by_params = map(np.array, jax.jit(jacobian(emu.pk, (0, 1, 2)))(*arguments))
@@ -127,7 +139,7 @@ def test_one_bad_row_of_a_vmap_leaves_the_others(emu, cosmo):
 @pytest.mark.parametrize(
     ("name", "advice"),
     [
-        ("N_eff", "fixed at 3.044"), ("nnu", "fixed at 3.044"), ("tau", "reionization is fixed"),
+        ("N_ur", "give N_eff"), ("nnu", "it is called 'N_eff'"), ("tau", "pass tau_reio to"),
         ("sigma8", "pass sigma8 to `make_cosmology`"), ("omegac", "pass Omega_cdm to"),
         ("ombh2", "here it is called 'omega_b'"), ("mnu", "usually one state"),
         ("omega_m", "Omega_m h\\^2 in CLASS"), ("OMEGA_B", "may be Omega_b or omega_b"),
@@ -151,8 +163,8 @@ def test_a_misspelling_is_pointed_out(cosmo, typed, meant):
 
 
 def test_a_true_fraction_is_not_called_a_slip(emu):
-    cosmo = make_cosmology(Omega_b=0.07, Omega_m=0.3, h=0.7, n_s=1, A_s=2e-9, sum_mnu=0)
-    with pytest.raises(ValueError, match=r"this is Omega_b = 0\.07\.") as error:
+    cosmo = make_cosmology(Omega_b=0.08, Omega_m=0.3, h=0.7, n_s=1, A_s=2e-9, sum_mnu=0)
+    with pytest.raises(ValueError, match=r"this is Omega_b = 0\.08\.") as error:
         emu.pk(K, 0, cosmo)
     assert "looks like" not in str(error.value)
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from emu_pk import PLANCK_2018, Cosmology, make_cosmology
-from emu_pk.cosmology.parameters import NAMES
+from emu_pk.cosmology.parameters import NAMES, OPTIONAL
 
 
 def test_it_is_immutable_keyword_only_and_in_vector_order(cosmo):
@@ -14,7 +14,7 @@ def test_it_is_immutable_keyword_only_and_in_vector_order(cosmo):
             setattr(cosmo, name, 0.7)
     with pytest.raises(TypeError):
         Cosmology(0.022, 0.12, 0.7, 0.96, 3.0, 0.06)
-    assert tuple(field.name for field in dataclasses.fields(cosmo)) == NAMES
+    assert tuple(field.name for field in dataclasses.fields(cosmo)) == NAMES + OPTIONAL
     assert jax.tree.leaves(cosmo) == list(cosmo.to_vector())
     assert dataclasses.replace(cosmo, h=0.7) == cosmo.replace(h=0.7) != cosmo
 

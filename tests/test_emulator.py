@@ -40,8 +40,8 @@ def test_a_grid_equals_its_rows_and_its_pairs(emu, cosmo):
 
 
 def test_a_plain_call_does_not_retrace(cosmo, monkeypatch):
-    traces, power = [], model.power
-    monkeypatch.setattr(model, "power", lambda *args: traces.append(1) or power(*args))
+    traces, prepare = [], model.prepare
+    monkeypatch.setattr(model, "prepare", lambda *args: traces.append(1) or prepare(*args))
     emu = PkEmulator(SHIPPED)
     for h, z in ((0.6, 0), (0.7, 1.5), (0.8, np.float32(2))):
         emu.pk(K * h, z, cosmo.replace(h=h))
@@ -83,7 +83,9 @@ def test_products_are_at_full_precision_and_nothing_calls_the_host(emu, cosmo, m
     assert not [e for e in equations if "callback" in e.primitive.name]
 
 
-def test_strict_promotion(cosmo):
+@pytest.mark.parametrize("options", [{}, {"N_eff": 2.5, "T_ncdm": 0.6}])
+def test_strict_promotion(cosmo, options):
+    cosmo = cosmo.replace(**options)
     with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"):
         assert np.all(jax.jit(PkEmulator(SHIPPED).pk)(K, Z, cosmo) > 0)
 

@@ -1,11 +1,10 @@
 import runpy
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from emu_pk.reference.folders import SUITE_SOLVES
+from emu_pk.reference.folders import EXAMPLES, SUITE_SOLVES
 from emu_pk.reference.samples import FORECAST_FIDUCIALS
 from emu_pk.reference.store import Store
 from emu_pk.validation.claims import Claim
@@ -15,9 +14,10 @@ from emu_pk.validation.limits import limit_of
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    def run_example(name):
-        monkeypatch.setattr(sys, "argv", [name, str(tmp_path / "picture.png")])
-        variables = runpy.run_path(str(Path(__file__).parents[1] / "examples" / f"{name}.py"))
+    def run_example(name, *options):
+        monkeypatch.setattr(sys, "argv", [name, str(tmp_path / "picture.png"), *options])
+        monkeypatch.syspath_prepend(EXAMPLES)
+        variables = runpy.run_path(str(EXAMPLES / f"{name}.py"))
         assert (tmp_path / "picture.png").stat().st_size > 5000
         return variables
 
@@ -54,3 +54,11 @@ def test_the_mass_function_agrees_with_ccl(run):
     )
     # CCL uses total matter, which differs from cold matter by about 0.5 % in density and sigma.
     np.testing.assert_allclose(example["abundance"][0, :60], theirs, rtol=0.015)
+
+
+def test_the_shear_fit_recovers_its_input_and_its_forecast(run):
+    fit = run("shear_fit", "120")
+    samples, forecast = fit["samples"], np.sqrt(np.diag(fit["forecast"]))
+    assert np.all(abs(samples.mean(axis=0) - fit["truth"]) < 2 * samples.std(axis=0))
+    np.testing.assert_allclose(samples.std(axis=0), forecast, rtol=0.5)
+    assert forecast[1] < 0.02

@@ -6,13 +6,14 @@ import pytest
 
 from emu_pk import PkEmulator
 
-K, Z, R = np.geomspace(1e-4, 200, 30), np.array([0.0, 0.7, 5.0]), np.array([2.0, 8.0, 90.0])
+K, Z, R = np.geomspace(1e-4, 200, 30), np.array([0.0, 0.7, 6.5, 90.0]), np.array([2.0, 8.0, 90.0])
 CALLS = {
     **dict.fromkeys(["pk", "pk_cb", "pk_no_wiggle", "growth_factor", "growth_rate"], (K, Z)),
+    **dict.fromkeys(["pk_nonlinear", "boost"], (K, Z)),
     **dict.fromkeys(["sigma", "sigma_slope", "correlation"], (R, Z)),
     **dict.fromkeys(["sigma8", "fsigma8", "hubble", "comoving_distance", "Omega_m"], (Z,)),
     **dict.fromkeys(["transverse_distance", "angular_diameter_distance"], (Z,)),
-    **dict.fromkeys(["S8", "r_drag"], ()),
+    **dict.fromkeys(["S8", "r_drag", "z_star", "r_star", "theta_star", "age"], ()),
 }
 
 
@@ -34,8 +35,8 @@ def test_it_gives_what_jax_gives_in_float64(emu, on_numpy, cosmo, name):
 
 
 def test_it_refuses_what_jax_refuses_and_any_tracer(on_numpy, cosmo):
-    with pytest.raises(ValueError, match=r"(?s)h = 67.*z = 6"):
-        on_numpy.pk(K, 6, cosmo.replace(h=67))
+    with pytest.raises(ValueError, match=r"(?s)h = 67.*z = 206"):
+        on_numpy.pk(K, 206, cosmo.replace(h=67))
     with pytest.raises(TypeError, match="takes no traced values"):
         jax.jit(on_numpy.r_drag)(cosmo)
     with pytest.raises(ValueError, match="nearest is 'numpy'"):

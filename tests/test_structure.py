@@ -11,8 +11,8 @@ import emu_pk
 PACKAGE = Path(emu_pk.__file__).parent
 # Each imports only from those before it.
 LAYERS = [
-    "_arrays", "_io", "cosmology", "linear", "derived", "calling", "emulator", "conversions",
-    "__init__", "interfaces", "reference", "training", "validation", "validate",
+    "_arrays", "_io", "cosmology", "linear", "derived", "nonlinear", "calling", "emulator",
+    "conversions", "__init__", "interfaces", "reference", "training", "validation", "validate",
 ]  # fmt: skip
 MODULES = [path for path in PACKAGE.rglob("*.py") if path.name != "__main__.py"]  # but commands
 
@@ -40,18 +40,19 @@ def test_every_module_is_in_a_layer():
 
 def test_a_new_row_of_the_table_reaches_everything_and_harms_nothing_stored(run_script, tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "emu_pk")
-    table = tmp_path / "emu_pk" / "cosmology" / "parameters.py"
-    row = """    T_cmb: Annotated[Real, Facts(
-        (2.7, 2.75), core=(2.7, 2.75), step=0.01, spellings=_spelt(camb="temp_cmb"), unit="K",
-    )] = 2.7255
+    table, standard = (
+        tmp_path / "emu_pk" / "cosmology" / f"{n}.py" for n in ("parameters", "standard")
+    )
+    row = """    cs2_fld: Annotated[Real | None, Facts(
+        (0.5, 1.0), step=0.01, spellings=_spelt(chains="sound"),
+    )] = None
 """
-    before, _, after = table.read_text().partition("\n    def __hash__")
-    # A bound moves too.
-    table.write_text(
-        f"{before.replace('(0.50, 0.90)', '(0.4, 1.0)')}{row}\n    def __hash__{after}"
+    table.write_text(table.read_text().replace("    alpha_s: Ann", f"{row}    alpha_s: Ann"))
+    standard.write_text(
+        standard.read_text().replace("_CONSTANT = {", '_CONSTANT = {"cs2_fld": 1.0, ')
     )
     (tmp_path / "table.txt").write_text(
-        "ombh2 omch2 h ns logA sum_mnu temp_cmb[K]\n0.022 0.12 0.7 0.96 3 0 2.71\n"
+        "ombh2 omch2 h ns logA sum_mnu sound\n0.022 0.12 0.7 0.96 3 0 0.7\n"
     )
     script = f"""
 import sys; sys.path.insert(0, {str(tmp_path)!r})
@@ -61,16 +62,17 @@ from emu_pk.cosmology.domain import TRAINING_DOMAIN
 from emu_pk.cosmology.for_class import physics_inputs
 from emu_pk.cosmology.vectors import as_floats
 from emu_pk.interfaces.tables import read_cosmologies
-from emu_pk.reference import differences, generate, store, training_design
+from emu_pk.cosmology.parameters import Parameters
+from emu_pk.reference import designs, differences, generate, store
 
-emu, warm = PkEmulator(backend="numpy"), PLANCK_2018.replace(T_cmb=2.74)
-print(emu.pk(0.1, 0, PLANCK_2018.to_vector()[:11]))
-assert TRAINING_DOMAIN.contains(as_floats(warm.replace(h=0.95)))
-assert not emu.contains(warm) and not emu.contains(PLANCK_2018.replace(h=0.95))
-assert as_floats(read_cosmologies(Path({str(tmp_path / "table.txt")!r})).rows[0]).T_cmb == 2.71
-assert "T_cmb" in differences.DIFFERENCED and physics_inputs(as_floats(warm))["T_cmb"] == 2.74
-solves = store.Store({str(PACKAGE.parent / "solves")!r})
-assert generate.missing(solves, training_design.TrainingDesign().requests()[:200]) == []
+emu, slow = PkEmulator(backend="numpy"), PLANCK_2018.replace(cs2_fld=0.6)
+print(emu.pk(0.1, 0, PLANCK_2018.to_vector()))
+assert TRAINING_DOMAIN.contains(as_floats(slow))
+assert not emu.contains(slow) and emu.contains(slow.replace(cs2_fld=1.0, N_eff=4.0))
+assert Parameters.of(read_cosmologies(Path({str(tmp_path / "table.txt")!r})).rows).cs2_fld == 0.7
+assert "cs2_fld" in differences.DIFFERENCED and physics_inputs(as_floats(slow))["cs2_fld"] == 0.6
+solves = store.Store({str(PACKAGE.parent / "accuracy_tests" / "solves")!r})
+assert generate.missing(solves, designs.spectrum_requests(designs.HELD_OUT["extended"])) == []
 """
     expected = emu_pk.PkEmulator(backend="numpy").pk(0.1, 0, emu_pk.PLANCK_2018)
     assert float(run_script(script)) == expected

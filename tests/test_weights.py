@@ -24,6 +24,7 @@ THEN = {
     1: [[3643.1919, 4985.6899, 3.9608209e-4], [372.25714, 520.51068, 4.1705836e-5]],
     2: [[3643.1655, 4985.7134, 0.0003960779], [372.27786, 520.51276, 4.1705785e-05]],
 }
+R_DRAG_THEN = 147.06965
 PARAMS = [0.0224, 0.12, 0.67, 0.96, 3.04, 0.1, -0.95, 0.1, 0.01, 0.01, 0.3]
 
 
@@ -37,18 +38,27 @@ def test_earlier_weights_give_the_spectrum_that_they_gave(version, backend):
     assert (emulator.k_range, emulator.z_range) == ((1e-4, 300), (0, 5))
 
 
+def test_earlier_weights_keep_their_own_domain_and_r_drag(cosmo):
+    emulator = PkEmulator(DATA / "weights-v2.npz", "numpy")
+    assert emulator.r_drag(PARAMS) == pytest.approx(R_DRAG_THEN, rel=1e-5)
+    assert not emulator.contains(cosmo.replace(h=0.95))
+    with pytest.raises(ValueError, match=r"N_eff = 3\.2, but these weights were trained only for"):
+        emulator.pk(0.1, 0, cosmo.replace(N_eff=3.2))
+    standard = emulator.pk(0.1, 0, cosmo.replace(N_eff=3.044, T_cmb=2.7255, alpha_s=0.0))
+    assert standard == pytest.approx(emulator.pk(0.1, 0, cosmo), rel=1e-12)
+
+
 def test_weights_are_used_over_their_own_domain_and_axes(tmp_path, cosmo, on_numpy):
     weights, _ = load_weights(SHIPPED)
-    domain = weights.domain._replace(z=(0, 5.5), wide=weights.domain.wide | {"h": (0.5, 0.88)})
+    domain = weights.domain._replace(z=(0, 5.5), outer=weights.domain.outer | {"h": (0.5, 0.88)})
     save_weights(tmp_path / "w.npz", weights._replace(domain=domain), {})
     other = PkEmulator(tmp_path / "w.npz")
     assert other.pk(0.1, 5.4, cosmo) > 0 and other.z_range == (0, 5.5)
     assert not other.contains(cosmo.replace(h=0.89)) and on_numpy.contains(cosmo.replace(h=0.89))
     assert np.isnan(jax.jit(other.pk)(0.1, 0.0, cosmo.replace(h=0.89)))
 
-    save_weights(
-        tmp_path / "w.npz", weights._replace(axes=weights.axes._replace(shape_origin=23)), {}
-    )
+    moved = weights.axes.shape._replace(origin=weights.axes.shape.origin + 1)
+    save_weights(tmp_path / "w.npz", weights._replace(axes=weights.axes._replace(shape=moved)), {})
     assert (
         abs(
             PkEmulator(tmp_path / "w.npz", "numpy").sigma8(0, cosmo) / on_numpy.sigma8(0, cosmo) - 1
@@ -60,8 +70,7 @@ def test_weights_are_used_over_their_own_domain_and_axes(tmp_path, cosmo, on_num
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 4}, "Upgrade emu_pk"),
-        ({"features": 99}, "version 99 of the features. Upgrade emu_pk"),
+        ({"format_version": 5}, "Upgrade emu_pk"),
         ({"conventions": {"T_cmb": 3}}, "other conventions"),
         ({"domain": {}}, "damaged"),
         ({"format": "emu_pk solve"}, "not an emu_pk weights"),
@@ -69,8 +78,8 @@ def test_weights_are_used_over_their_own_domain_and_axes(tmp_path, cosmo, on_num
 )
 def test_weights_for_something_else_are_refused(tmp_path, change, message):
     save_weights(tmp_path / "w.npz", load_weights(SHIPPED)[0], {})
-    header, arrays = read_archive(tmp_path / "w.npz", "emu_pk weights", 3)
-    write_archive(tmp_path / "w.npz", "emu_pk weights", 3, header | change, arrays)
+    header, arrays = read_archive(tmp_path / "w.npz", "emu_pk weights", 4)
+    write_archive(tmp_path / "w.npz", "emu_pk weights", 4, header | change, arrays)
     with pytest.raises(ValueError, match=message):
         PkEmulator(tmp_path / "w.npz")
 

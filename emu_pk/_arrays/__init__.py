@@ -33,3 +33,8 @@ def within(value: Real, bounds: Range) -> Truth:
     """Inclusive, and false for NaN."""
     low, high = bounds
     return (value >= low - ROUNDING * abs(low)) & (value <= high + ROUNDING * abs(high))
+
+
+def zero_unless(holds: Truth, value: Real) -> Real:
+    """For Python's floats too. Under strict promotion, JAX does not multiply by a truth."""
+    return sys.modules["jax"].numpy.where(holds, value, 0) if is_traced(holds) else value * holds

@@ -6,7 +6,7 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 
-from emu_pk._arrays import Array, Real, scheduling
+from emu_pk._arrays import Array, Real, Truth, scheduling
 from emu_pk._arrays.namespace import Lookup, Namespace
 
 
@@ -47,6 +47,13 @@ class JaxNamespace(Namespace):
 
     def after(self, earlier: Array, value: Array) -> Array:
         return scheduling.after(earlier, value)
+
+    def either(
+        self, choice: Truth, first: Callable[[], Array], second: Callable[[], Array]
+    ) -> Array:
+        if isinstance(choice, bool):
+            return super().either(choice, first, second)
+        return jax.lax.cond(choice, first, second)
 
     def in_turn(self, function: Callable[..., Array], *arguments: Array) -> Array:
         # Without the checkpoint, reverse mode would keep every slice's intermediates.

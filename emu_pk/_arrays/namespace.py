@@ -66,6 +66,12 @@ class Namespace:
         """`value`, but only once `earlier` is known."""
         return value
 
+    def either(
+        self, choice: Truth, first: Callable[[], Array], second: Callable[[], Array]
+    ) -> Array:
+        """`first()` if `choice` holds, else `second()`."""
+        return first() if choice else second()
+
     def in_turn(self, function: Callable[..., Array], *arguments: Array) -> Array:
         """`function` of each slice along the first axis, one at a time, stacked."""
         return np.stack([function(*slices) for slices in zip(*arguments, strict=True)])

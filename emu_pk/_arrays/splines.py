@@ -1,5 +1,7 @@
 """Uniform cubic B-splines. Coefficient `i` is centred on position `i`."""
 
+from functools import cache
+
 import numpy as np
 
 from emu_pk._arrays import Array
@@ -39,14 +41,33 @@ def _in_one_gather(coefficients: Array, position: Array, xp: Namespace) -> Array
     return a + b + c + d
 
 
+def bell(offset: Array, xp: Namespace) -> Array:
+    """The weight of a coefficient whose centre is this far away."""
+    distance = xp.abs(offset)
+    outer, inner = xp.maximum(2 - distance, 0), xp.maximum(1 - distance, 0)
+    return (outer * outer * outer - 4 * inner * inner * inner) / 6
+
+
 def basis(position: Array, size: int, xp: Namespace = NUMPY) -> Array:
     """The matrix that takes `size` coefficients to the values at `position`."""
     centres = np.arange(size, dtype=position.dtype)[:, None]
     if len(position) <= _FOLDED_UP_TO:
         centres = np.tile(centres, len(position))
-    distance = xp.abs(centres - position[None])
-    outer, inner = xp.maximum(2 - distance, 0), xp.maximum(1 - distance, 0)
-    return (outer * outer * outer - 4 * inner * inner * inner) / 6
+    return bell(centres - position[None], xp)
+
+
+@cache
+def through(count: int) -> Array:
+    """The matrix from values at positions 1 to `count` to the not-a-knot spline's coefficients."""
+    no_knots = [np.pad([1, -4, 6, -4, 1], ends) for ends in ((0, count - 3), (count - 3, 0))]
+    at_values = basis(np.arange(1.0, count + 1), count + 2).T
+    matrix = np.linalg.inv(np.vstack([at_values, no_knots]))[:, :count].T
+    return np.where(np.abs(matrix) > 1e-14, matrix, 0)  # or float32 would meet subnormal numbers
+
+
+def cardinal(distance: Array) -> Array:
+    """A tapered sinc. It interpolates what its nodes resolve, and removes what they cannot."""
+    return np.sinc(distance) * np.exp(-np.minimum(distance**2 / 18, 60))
 
 
 def evaluate(coefficients: Array, position: Array, xp: Namespace = NUMPY) -> Array:

@@ -17,13 +17,16 @@ from emu_pk.calling.call import (
     axis_problems,
     integral_problems,
     parameter_problems,
+    result_problems,
 )
 from emu_pk.calling.evaluation import Arguments, evaluate, x_in_h_units
-from emu_pk.cosmology.domain import refuse
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.cosmology.vectors import Params, as_vector
-from emu_pk.linear.model import Weights
+from emu_pk.cosmology.verdicts import range_problems, refuse
+from emu_pk.linear.model import Knowledge
 from emu_pk.linear.primordial import Primordial, RunningSpectrum, sample, sample_problems
+from emu_pk.linear.weights import AnyWeights
+from emu_pk.nonlinear.domain import FEEDBACK
 
 if TYPE_CHECKING:
     from emu_pk.calling.compiled import Programs
@@ -44,7 +47,7 @@ def _padded(values: Array) -> Array:
 
 
 class Caller:
-    def __init__(self, weights: Weights, backend: str) -> None:
+    def __init__(self, weights: AnyWeights, backend: str) -> None:
         self.weights, self._backend = weights, backend
         self._exact_shapes: dict[Call, set[object]] = defaultdict(set)
 
@@ -62,21 +65,35 @@ class Caller:
         return Programs(self.weights)
 
     def __call__(
-        self, call: Call, x: Any, z: Any, params: Params, primordial: Primordial | None = None
+        self,
+        call: Call,
+        x: Any,
+        z: Any,
+        params: Params,
+        primordial: Primordial | None = None,
+        log10T_AGN: Array | None = None,
     ) -> Array:
         x, z = as_array(call.scale.name if call.scale else "x", x), as_array("z", z)
-        vector, shape = as_vector(params), call.shape(x, z)
-        if (size := math.prod(shape)) > MAX_VALUES:
+        result = self._result(
+            call, Arguments(x, z, as_vector(params), None, log10T_AGN), primordial
+        )
+        if call.is_nonlinear:
+            refuse(result_problems(call, x, z, result))
+        return result
+
+    def _result(self, call: Call, arguments: Arguments, primordial: Primordial | None) -> Array:
+        x, z, vector, _, log10T_AGN = arguments
+        if (size := math.prod(call.shape(x, z))) > MAX_VALUES:
             raise ValueError(f"That is {size:,} values; one call returns at most {MAX_VALUES:,}.")
-        arguments = Arguments(x, z, vector)
-        if is_traced(x) or is_traced(z) or is_traced(vector) or self.backend == "numpy":
+        traced = is_traced(x) or is_traced(z) or is_traced(vector) or is_traced(log10T_AGN)
+        if traced or self.backend == "numpy":
             return self._checked_first(call, arguments, primordial)
         if not self._compiles_exactly(call, (x.shape, z.shape)):
             return self._at_round_sizes(call, arguments, primordial)
         if primordial is not None:
             return self._checked_first(call, arguments, primordial)
         # Dispatch first, so that the checks run while XLA works. No input can make it unsafe.
-        result = self.programs.plain(call, arguments)
+        result = self.programs.plain(call, arguments, self._known(call, z))
         self._check(call, arguments, has_power_law=True)
         return result
 
@@ -84,22 +101,32 @@ class Caller:
         """For concrete values, as a NumPy array by row, `z` and `x`."""
         domain, fitting = self.weights.domain, batch.fitting_rows(call, x, z, rows)
         refuse(axis_problems(domain, call, x, z, None) + batch.row_problems(domain, call, rows))
+        known = self._known(call, z, constant_k=True)
         if self.backend == "jax":
-            return self.programs.over_rows(call, x, z, rows, fitting)
+            return self.programs.over_rows(call, Arguments(x, z, rows), known, fitting)
         output = np.empty((len(rows), *z.shape, *x.shape))
         for start in range(0, len(rows), fitting):
             chunk = Arguments(x, z, rows[start : start + fitting])
-            output[start : start + fitting] = evaluate(self.weights, NUMPY, call, chunk)
+            output[start : start + fitting] = evaluate(self.weights, NUMPY, call, chunk, known)
         return output
+
+    def _known(self, call: Call, z: Array, constant_k: bool = False) -> Knowledge:
+        if call.of_background or not z.size:
+            return Knowledge(constant_k, False)
+        if is_traced(z):
+            return Knowledge(constant_k, None)
+        return Knowledge(constant_k, z.item(int(z.argmax())) > self.weights.early_from)
 
     def _check(self, call: Call, arguments: Arguments, has_power_law: bool) -> None:
         """Whichever arguments are not traced."""
-        x, z, vector, _ = arguments
+        x, z, vector, _, log10T_AGN = arguments
         domain, problems, h = self.weights.domain, [], None
         if not is_traced(vector):
             p = Parameters(*vector.tolist())
             integrates = has_power_law and call.grid is not None
-            problems, h = parameter_problems(domain, p, integrates), float(p.h)
+            problems, h = parameter_problems(call.conditions(domain), p, integrates), float(p.h)
+        if log10T_AGN is not None and not is_traced(log10T_AGN):
+            problems += range_problems("log10T_AGN", log10T_AGN, FEEDBACK)
         refuse(problems + axis_problems(domain, call, x, z, h))
 
     def _checked_first(
@@ -109,14 +136,16 @@ class Caller:
         if primordial is not None:
             arguments = arguments._replace(primordial=self._sample(call, arguments, primordial))
         if any(map(is_traced, arguments)):
-            return self.programs.guarded(call, arguments, constant_x=not is_traced(arguments.x))
+            known = self._known(call, arguments.z, constant_k=not is_traced(arguments.x))
+            return self.programs.guarded(call, arguments, known)
+        known = self._known(call, arguments.z)
         if self.backend == "jax":
-            return self.programs.plain(call, arguments)
-        return evaluate(self.weights, NUMPY, call, arguments)[()]
+            return self.programs.plain(call, arguments, known)
+        return evaluate(self.weights, NUMPY, call, arguments, known)[()]
 
     def _sample(self, call: Call, arguments: Arguments, primordial: Primordial) -> Array:
         """The user's function runs here, outside our programs, which so never depend on it."""
-        x, _, vector, _ = arguments
+        x, _, vector, *_ = arguments
         p, xp = Parameters.of(vector), namespace_for(x, vector)
         scaled = x_in_h_units(call, x, vector)
         if call.grid:
@@ -141,14 +170,15 @@ class Caller:
     def _at_round_sizes(
         self, call: Call, arguments: Arguments, primordial: Primordial | None
     ) -> Array:
-        x, z, vector, _ = arguments
+        x, z, *_ = arguments
         self._check(call, arguments, has_power_law=primordial is None)
         if not math.prod(shape := call.shape(x, z)):
             return with_jax().from_host(np.empty(shape))
         if not call.paired:
             x, z = x.ravel(), z.ravel()
         kept = tuple(map(slice, call.shape(x, z)))
-        result = self._checked_first(call, Arguments(_padded(x), _padded(z), vector), primordial)
+        padded = arguments._replace(x=_padded(x), z=_padded(z))
+        result = self._checked_first(call, padded, primordial)
         if is_traced(result):
             return result[kept].reshape(shape)
         # Slicing on the device would compile for each shape.

@@ -14,7 +14,8 @@ from emu_pk._arrays.jax_namespace import JAX
 from emu_pk.calling.call import Call
 from emu_pk.calling.evaluation import Arguments, evaluate
 from emu_pk.calling.guarded import evaluate_guarded
-from emu_pk.linear.model import Weights
+from emu_pk.linear.model import Knowledge
+from emu_pk.linear.weights import AnyWeights
 
 MAX_PROGRAMS = 64  # each holds about 6 MB, and 150 of the 65,000 memory maps that Linux allows
 _ACCELERATOR_CHUNKS = 64  # how many times as large a batch's chunks are off the CPU
@@ -24,16 +25,16 @@ def _as_floats(arguments: Any) -> Arguments:
     return Arguments(*jax.tree.map(partial(jnp.asarray, dtype=float), arguments))
 
 
-def _plain(weights: Weights, call: Call, *arguments: Array) -> Array:
-    return evaluate(weights, JAX, call, _as_floats(arguments))
+def _plain(weights: AnyWeights, call: Call, known: Knowledge, *arguments: Array) -> Array:
+    return evaluate(weights, JAX, call, _as_floats(arguments), known)
 
 
-def _guarded(weights: Weights, call: Call, constant_x: bool, *arguments: Array) -> Array:
-    return evaluate_guarded(weights, call, _as_floats(arguments), constant_x)
+def _guarded(weights: AnyWeights, call: Call, known: Knowledge, *arguments: Array) -> Array:
+    return evaluate_guarded(weights, call, _as_floats(arguments), known)
 
 
-def _over_rows(weights: Weights, call: Call, x: Array, z: Array, rows: Array) -> Array:
-    return jax.vmap(lambda row: evaluate(weights, JAX, call, _as_floats((x, z, row)), True))(rows)
+def _over_rows(weights: AnyWeights, call: Call, known: Knowledge, *arguments: Array) -> Array:
+    return jax.vmap(partial(_plain, weights, call, known), (None, None, 0))(*arguments)
 
 
 def _on_their_mesh(function: Callable[..., Array], arguments: Arguments) -> Array:
@@ -48,10 +49,15 @@ def _on_their_mesh(function: Callable[..., Array], arguments: Arguments) -> Arra
         return automatic(*arguments)
 
 
+def _shapes(arguments: Arguments) -> object:
+    x, z, vector, primordial, log10T_AGN = arguments
+    return x.shape, z.shape, vector.shape, primordial is None, log10T_AGN is None
+
+
 class Programs:
     """One set of weights' compiled calls. The least recently used are let go."""
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: AnyWeights) -> None:
         # Each shape has a function of its own, since JAX keeps a program as long as its function.
         @lru_cache(MAX_PROGRAMS)
         def program(_shapes: object, function: Callable[..., Array], *fixed: Any) -> Any:
@@ -59,22 +65,20 @@ class Programs:
 
         self._program = program
 
-    def plain(self, call: Call, arguments: Arguments) -> Array:
-        x, z, _, primordial = arguments
-        return self._program((x.shape, z.shape, primordial is None), _plain, call)(*arguments)
+    def plain(self, call: Call, arguments: Arguments, known: Knowledge) -> Array:
+        return self._program(_shapes(arguments), _plain, call, known)(*arguments)
 
-    def guarded(self, call: Call, arguments: Arguments, constant_x: bool) -> Array:
-        x, z, _, primordial = arguments
-        shapes = (x.shape, z.shape, primordial is None)
-        return _on_their_mesh(self._program(shapes, _guarded, call, constant_x), arguments)
+    def guarded(self, call: Call, arguments: Arguments, known: Knowledge) -> Array:
+        return _on_their_mesh(self._program(_shapes(arguments), _guarded, call, known), arguments)
 
-    def over_rows(self, call: Call, x: Array, z: Array, rows: Array, fitting: int) -> Array:
+    def over_rows(self, call: Call, arguments: Arguments, known: Knowledge, fitting: int) -> Array:
         """On all local devices, in chunks of one size; `fitting` rows suit one CPU."""
+        x, z, rows, *_ = arguments
         devices = jax.local_devices()
         fitting *= 1 if devices[0].platform == "cpu" else _ACCELERATOR_CHUNKS
         needed = 1 << max(-(-len(rows) // len(devices)) - 1, 0).bit_length()
         chunk = len(devices) * min(fitting, needed)
-        program = self._program((x.shape, z.shape, chunk), _over_rows, call)
+        program = self._program((x.shape, z.shape, chunk, rows.shape[1]), _over_rows, call, known)
         mesh = Mesh(devices, "rows")
         output = np.empty((len(rows), *z.shape, *x.shape), jax.dtypes.canonicalize_dtype(float))
         starts = range(0, len(rows), chunk)

@@ -10,9 +10,10 @@ from emu_pk._arrays.namespace import Namespace
 from emu_pk.calling.call import Call
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.cosmology.vectors import with_values
-from emu_pk.linear.model import Weights
+from emu_pk.linear.model import Knowledge
 from emu_pk.linear.primordial import FLAT_SPECTRUM
 from emu_pk.linear.spectrum import Spectrum
+from emu_pk.linear.weights import AnyWeights
 
 # The intermediate values that the spectrum needs: in a spline's basis, and inside the networks.
 _WORK_PER_WAVENUMBER, WORK_PER_REDSHIFT = 48, 400
@@ -23,6 +24,7 @@ class Arguments(NamedTuple):
     z: Array
     vector: Array
     primordial: Array | None = None  # over the flat spectrum: at the call's grid, or else at `x`
+    log10T_AGN: Array | None = None
 
 
 def x_in_h_units(call: Call, x: Array, vector: Array) -> Array:
@@ -42,19 +44,20 @@ def _in_pairs(function: partial[Array], x: Array, z: Array, xp: Namespace) -> Ar
 
 
 def evaluate(
-    weights: Weights, xp: Namespace, call: Call, arguments: Arguments, constant_x: bool = False
+    weights: AnyWeights, xp: Namespace, call: Call, arguments: Arguments, known: Knowledge
 ) -> Array:
     """For valid arguments. With NumPy, `vector` may be rows of them, which come first."""
-    x, z, vector, primordial = arguments
+    x, z, vector, primordial, log10T_AGN = arguments
     if primordial is not None:
         vector = with_values(vector, FLAT_SPECTRUM, xp)
     on_grid = primordial if call.grid else None
-    spectrum = Spectrum(weights, xp, call.field, vector, constant_x and call.h_units, on_grid)
-    work = call.work + (call.grid.nodes if call.grid else 0)
+    known = known._replace(constant_k=known.constant_k and call.h_units)
+    spectrum = Spectrum(weights, xp, call.field, vector, known, on_grid, log10T_AGN)
+    per_x, per_z = (work + (call.grid.nodes if call.grid else 0) for work in call.work)
     function = partial(
         chunks.in_chunks,
         partial(call.function, spectrum, **({"grid": call.grid} if call.grid else {})),
-        costs=(work + _WORK_PER_WAVENUMBER, work + WORK_PER_REDSHIFT),
+        costs=(per_x + _WORK_PER_WAVENUMBER, per_z + WORK_PER_REDSHIFT),
         xp=xp,
     )
     x = x_in_h_units(call, x, vector)

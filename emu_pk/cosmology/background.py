@@ -14,31 +14,61 @@ from emu_pk._arrays import Array, Real
 from emu_pk._arrays.namespace import NUMPY, Namespace
 from emu_pk.cosmology import constants as c
 from emu_pk.cosmology.parameters import Parameters
+from emu_pk.cosmology.standard import value_of
 
 Quadrature = tuple[tuple[float, float], ...]
 
-# (momentum, weight): Gauss's rule for q^2 / (e^q + 1), normalised to the massless energy density.
+# (momentum, weight), fitted to the Fermi-Dirac energy density at every mass: good to 2e-5.
 FOUR_MOMENTA: Quadrature = (
-    (1.3261187303, 0.1100658948),
-    (3.5206699924, 0.1726031171),
-    (6.9953158333, 0.0339404171),
-    (12.5442501513, 0.0007124382),
+    (0.478240146, 0.0116344238),
+    (1.573478214, 0.1099729706),
+    (3.553260376, 0.1611074813),
+    (7.193316515, 0.0346069925),
 )
 # Exact for slow and for fast neutrinos, and within 4 % of their density in between.
 ONE_MOMENTUM: Quadrature = ((c.MEAN_NEUTRINO_MOMENTUM, 1 / c.MEAN_NEUTRINO_MOMENTUM),)
 
-OMEGA_PER_STATE = c.N_EFF_PER_STATE * c.OMEGA_PER_N_EFF
-OMEGA_PER_EV = OMEGA_PER_STATE / (c.MEAN_NEUTRINO_MOMENTUM * c.NEUTRINO_TEMPERATURE)
-# Photons, and the part of N_eff that the three states leave over.
-OMEGA_RADIATION = c.OMEGA_PHOTONS + c.N_EFF * c.OMEGA_PER_N_EFF - 3 * OMEGA_PER_STATE
+
+def n_eff_per_state(p: Parameters) -> Real:
+    return c.N_EFF_PER_STATE * (value_of(p, "T_ncdm") / c.T_NCDM) ** 4
 
 
-def neutrino_density(
-    mass: Real, a: Real, xp: Namespace = NUMPY, momenta: Quadrature = FOUR_MOMENTA
-) -> Real:
-    """That of one state of `mass` eV."""
-    y_squared = (mass * a * (1 / c.NEUTRINO_TEMPERATURE)) ** 2
-    return sum(OMEGA_PER_STATE * w * xp.sqrt(q * q + y_squared) for q, w in momenta)
+def warmth(p: Parameters) -> Real:
+    """The CMB's temperature over the standard one. At `a` times this, the two are the same."""
+    return value_of(p, "T_cmb") / c.T_CMB
+
+
+class Radiation(NamedTuple):
+    photons: Real
+    per_state: Real  # the density of one neutrino state, were it massless
+    rest: Real  # the photons, and the part of N_eff that three states leave over
+    temperature: Real  # the states' today, in eV
+
+    @classmethod
+    def of(cls, p: Parameters) -> Radiation:
+        scale, share = warmth(p) ** 4, n_eff_per_state(p)
+        photons, per_n_eff = c.OMEGA_PHOTONS * scale, c.OMEGA_PER_N_EFF * scale
+        rest = photons + per_n_eff * (value_of(p, "N_eff") - 3 * share)
+        temperature = c.NEUTRINO_TEMPERATURE / c.T_NCDM * warmth(p) * value_of(p, "T_ncdm")
+        return cls(photons, per_n_eff * share, rest, temperature)
+
+    @property
+    def per_ev(self) -> Real:
+        """The density of the rest mass, today."""
+        return self.per_state / (c.MEAN_NEUTRINO_MOMENTUM * self.temperature)
+
+    def neutrinos(
+        self, mass: Real, a: Real, xp: Namespace = NUMPY, momenta: Quadrature = FOUR_MOMENTA
+    ) -> Real:
+        """The density of one state of `mass` eV."""
+        y_squared = (mass * a * (1 / self.temperature)) ** 2
+        return self.per_state * sum(w * xp.sqrt(q * q + y_squared) for q, w in momenta)
+
+    def excess(self, mass: Real, a: Real, xp: Namespace) -> Real:
+        """What its mass adds to that, with no cancellation if it is light."""
+        y_squared = (mass * a * (1 / self.temperature)) ** 2
+        terms = (w / (xp.sqrt(q * q + y_squared) + q) for q, w in FOUR_MOMENTA)
+        return self.per_state * y_squared * sum(terms)
 
 
 class Background(NamedTuple):
@@ -53,13 +83,15 @@ class Background(NamedTuple):
 
     def matter(self, a: Real) -> Real:
         """As in CLASS, neutrinos count by their density less thrice their pressure."""
-        masses = [(m * a / c.NEUTRINO_TEMPERATURE) ** 2 for m in self.params.masses]
+        radiation = Radiation.of(self.params)
+        masses = [(m * a / radiation.temperature) ** 2 for m in self.params.masses]
         slow = sum(w * y2 / self.xp.sqrt(q * q + y2) for y2 in masses for q, w in self.momenta)
-        return self.cold(a) + OMEGA_PER_STATE * slow
+        return self.cold(a) + radiation.per_state * slow
 
     def matter_and_radiation(self, a: Real) -> Real:
-        neutrinos = sum(neutrino_density(m, a, self.xp, self.momenta) for m in self.params.masses)
-        return self.cold(a) + neutrinos + OMEGA_RADIATION
+        radiation = Radiation.of(self.params)
+        states = (radiation.neutrinos(m, a, self.xp, self.momenta) for m in self.params.masses)
+        return self.cold(a) + sum(states) + radiation.rest
 
     def curvature(self, a: Real) -> Real:
         return self.params.Omega_k * self.params.h**2 * a**2
@@ -67,8 +99,12 @@ class Background(NamedTuple):
     def dark_energy(self, a: Real) -> Real:
         p = self.params
         ratio_today = (p.h**2 * (1 - p.Omega_k) - self.matter_and_radiation(1.0)) / self.cold(1.0)
-        change = self.xp.exp(-3 * ((p.w0 + p.wa) * self.xp.log(a) + p.wa * (1 - a)))
-        return self.cold(a) * ratio_today * change
+        return self.cold(a) * ratio_today * self.dark_energy_change(a)
+
+    def dark_energy_change(self, a: Real) -> Real:
+        """Its ratio to cold matter, over that today."""
+        p = self.params
+        return self.xp.exp(-3 * ((p.w0 + p.wa) * self.xp.log(a) + p.wa * (1 - a)))
 
     def equation_of_state(self, a: Real) -> Real:
         return self.params.w0 + self.params.wa * (1 - a)
@@ -84,7 +120,7 @@ class Background(NamedTuple):
 def slowest_expansion(p: Parameters) -> Real:
     """The least (H / H0)^2 so far. It nears 0 beside the universes that have no big bang."""
     background = Background(p)
-    rates = [background.total(a) / (a**2 * p.h) ** 2 for a in np.linspace(0.3, 1, 36)]
+    rates = [background.total(a) / (a**2 * p.h) ** 2 for a in np.linspace(0.2, 1, 41)]
     return np.min(rates, axis=0)
 
 
@@ -97,12 +133,13 @@ def drag_scale_factor(p: Parameters) -> Real:
 
     Only its smoothness matters. It places the nodes of stored solves, so it must not change.
     """
-    return (1 - 2.1 * (p.omega_b - 0.0224) - 0.06 * (p.omega_cdm - 0.12)) / 1061
+    return warmth(p) * (1 - 2.1 * (p.omega_b - 0.0224) - 0.06 * (p.omega_cdm - 0.12)) / 1061
 
 
 def sound_integrand(p: Parameters, a: Real, total: Real) -> Real:
     """The sound horizon's growth per unit `a`, in Mpc. `total` is the critical density there."""
-    return c.HUBBLE_DISTANCE * ((3 + p.omega_b * a * (9 / (4 * c.OMEGA_PHOTONS))) * total) ** -0.5
+    loading = p.omega_b * a * (9 / (4 * Radiation.of(p).photons))
+    return c.HUBBLE_DISTANCE * ((3 + loading) * total) ** -0.5
 
 
 def acoustic_scale(p: Parameters, xp: Namespace = NUMPY) -> Array:

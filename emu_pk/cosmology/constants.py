@@ -1,4 +1,4 @@
-"""The physics that is held fixed, and the constants that follow from it."""
+"""The standard physics, the part of it that is held fixed, and the constants that follow."""
 
 CLASSY_VERSION = "3.4.5.0"
 # These five are CLASS's defaults.
@@ -16,7 +16,9 @@ OMEGA_PER_N_EFF = 7 / 8 * (4 / 11) ** (4 / 3) * OMEGA_PHOTONS
 NEUTRINO_TEMPERATURE = 8.617343e-5 * T_CMB * T_NCDM  # eV, with CLASS's Boltzmann constant
 MEAN_NEUTRINO_MOMENTUM = 3.15137437  # 7 pi^4 / (180 zeta(3)), in units of the temperature
 
-# What every run of CLASS is told.
+HELIUM_TABLE = (0.0073, 0.03289)  # the omega_b that CLASS's table of BBN spans
+
+# What every run of CLASS is told, unless the cosmology says otherwise.
 CLASS_SETTINGS: dict[str, float | str] = {
     "Omega_Lambda": 0,  # so that the fluid of w0 and wa is all of the dark energy
     "use_ppf": "yes",
@@ -27,13 +29,13 @@ CLASS_SETTINGS: dict[str, float | str] = {
     "YHe": "BBN",
     "recombination": "HyRec",
 }
-# All that is fixed, in CLASS's names where it has one. Weights and records carry a copy.
-FIXED_PHYSICS: dict[str, float | str] = CLASS_SETTINGS | {
-    "N_eff": N_EFF,
-    "T_ncdm": T_NCDM,
-    "alpha_s": 0.0,
-    "gauge": "synchronous",
-    "fluid_equation_of_state": "CLP",
-    "non_linear": "none",
-}
-CONVENTIONS = {"classy": CLASSY_VERSION, **FIXED_PHYSICS, "units": "k in h/Mpc, P in (Mpc/h)^3"}
+# All that is fixed, in CLASS's names.
+FIXED_PHYSICS: dict[str, float | str] = {
+    name: value for name, value in CLASS_SETTINGS.items() if name not in ("T_cmb", "z_reio", "YHe")
+} | {"gauge": "synchronous", "fluid_equation_of_state": "CLP", "non_linear": "none"}
+# Weights and records carry a copy.
+CONVENTIONS = (
+    {"classy": CLASSY_VERSION, **CLASS_SETTINGS, "N_eff": N_EFF, "T_ncdm": T_NCDM, "alpha_s": 0.0}
+    | FIXED_PHYSICS
+    | {"units": "k in h/Mpc, P in (Mpc/h)^3"}
+)

@@ -8,21 +8,22 @@ import numpy as np
 
 from emu_pk._arrays import Array, Real, is_traced
 from emu_pk._arrays.inputs import as_array, require_bare
-from emu_pk._arrays.namespace import namespace_for
+from emu_pk._arrays.namespace import NUMPY, namespace_for
 from emu_pk._arrays.pytrees import keyed_attributes, pytree
 from emu_pk.cosmology.names import meanings, unknown_choice, unknown_name
 from emu_pk.cosmology.neutrinos import FIXED_FRACTIONS, ORDERINGS, mass_fractions
-from emu_pk.cosmology.parameters import DEFAULTS, MASS_FRACTIONS, NAMES, Parameters
+from emu_pk.cosmology.parameters import DEFAULTS, MASS_FRACTIONS, NAMES, TABLE, Parameters
+from emu_pk.cosmology.standard import completed
 
 
 def _named(values: Mapping[Any, Real]) -> Parameters:
     try:
         return Parameters(**values)
     except TypeError:
-        problems = [unknown_name(name, NAMES) for name in values if name not in NAMES]
+        problems = [unknown_name(name, TABLE) for name in values if name not in TABLE]
         problems += [f"{name} is missing." for name in NAMES if name not in {*values, *DEFAULTS}]
         if not all(meanings(str(name)) for name in values):
-            problems.append(f"The names are {', '.join(NAMES)}.")
+            problems.append(f"The names are {', '.join(TABLE)}.")
         raise TypeError(" ".join(problems)) from None
 
 
@@ -52,7 +53,7 @@ def read_names(values: Mapping[str, Any]) -> tuple[Parameters, str | None]:
 
 _Fields: Any = make_dataclass(
     "Fields",
-    [*((name, Real) for name in NAMES), ("neutrinos", InitVar[str | None], None)],
+    [*((name, Any) for name in TABLE), ("neutrinos", InitVar[str | None], None)],
     frozen=True,
     init=False,
 )
@@ -65,6 +66,9 @@ class Cosmology(_Fields):
     `neutrinos` sets `nu_r1` and `nu_r2` from "degenerate", "single", "normal" or "inverted". The
     first two are fixed fractions. The last two are kept, as the attribute `neutrinos`: the
     fractions then follow `sum_mnu`, and the derivatives in them are zero.
+
+    `N_eff`, `T_ncdm`, `YHe`, `z_reio`, `T_cmb` and `alpha_s` are `None` unless they are given.
+    They then take their standard values, and are no leaves.
     """
 
     __slots__ = ("neutrinos",)  # so that `vars` holds the parameters alone
@@ -85,7 +89,7 @@ class Cosmology(_Fields):
 
     def __setstate__(self, state: tuple[str | None, Iterable[Any]]) -> None:
         object.__setattr__(self, "neutrinos", state[0])
-        self.__dict__.update(zip(NAMES, state[1], strict=True))
+        self.__dict__.update(zip(TABLE, state[1], strict=True))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Cosmology) and self.__getstate__() == other.__getstate__()
@@ -98,9 +102,10 @@ class Cosmology(_Fields):
         return f"Cosmology({listed})"
 
     def _arguments(self) -> dict[str, Any]:
+        given = Parameters(*vars(self).values()).given
         if self.neutrinos is None:
-            return dict(vars(self))
-        kept = {name: value for name, value in vars(self).items() if name not in MASS_FRACTIONS}
+            return given
+        kept = {name: value for name, value in given.items() if name not in MASS_FRACTIONS}
         return kept | {"neutrinos": self.neutrinos}
 
     def _parameters(self) -> Parameters:
@@ -139,6 +144,11 @@ class Cosmology(_Fields):
 
     def to_vector(self) -> Array:
         """The parameters along the last axis. A vector holds mass fractions, not an ordering."""
+        if optional := [name for name in self._parameters().given if name not in NAMES]:
+            raise ValueError(
+                f"A vector has no place for {', '.join(optional)}. Pass the Cosmology itself, or "
+                "set each to None with `replace`."
+            )
         return to_rows(self._parameters())
 
     def tree_flatten_with_keys(self) -> tuple[Sequence[tuple[Any, Real]], str | None]:
@@ -154,14 +164,27 @@ class Cosmology(_Fields):
         return cosmology
 
 
+def in_order(p: Parameters) -> tuple[Any, ...]:
+    """The values of a vector. If any optional one is given, the others are filled in."""
+    if all(value is None for value in p[len(NAMES) :]):
+        return p[: len(NAMES)]
+    if (xp := namespace_for(*p)) is NUMPY and type(p.omega_b) is not float:
+        p = Parameters(**{name: as_array(name, value)[()] for name, value in p.given.items()})
+    with np.errstate(all="ignore"):  # a value that is out of range is refused later
+        omega_b = p.omega_b if xp is not NUMPY else np.asarray(p.omega_b)
+        return tuple(completed(p._replace(omega_b=omega_b), xp).given.values())
+
+
 def to_rows(p: Parameters) -> Array:
     """The parameters along the last axis."""
     xp = namespace_for(*p)
-    return xp.stack(xp.broadcast_arrays(*p), axis=-1)
+    return xp.stack(xp.broadcast_arrays(*in_order(p)), axis=-1)
 
 
 def named_parameters(params: Any) -> Parameters | None:
     """Those of a `Cosmology`, a mapping, or a row of a pandas table; none for a vector."""
     if isinstance(params, Cosmology):
         return params._parameters()
+    if type(params) is Parameters:
+        return params
     return read_names(params)[0] if hasattr(params, "keys") else None

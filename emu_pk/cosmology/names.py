@@ -28,27 +28,15 @@ class Other(NamedTuple):
     follows_from: str | None = None  # the parameter beside which it can only be derived
 
 
-def _fixed(name: str, others: str = "", advice: str = "leave it out") -> tuple[str, Other]:
-    return name, Other(f"{name} {others}", f"{name} is fixed at {FIXED_PHYSICS[name]}; {advice}")
+def _fixed(name: str, others: str) -> Other:
+    return Other(f"{name} {others}", f"{name} is fixed at {FIXED_PHYSICS[name]}; leave it out")
 
 
 _SPLIT = "and how it is split as neutrinos: 'single', 'degenerate', 'normal' or 'inverted'"
-OTHERS: dict[str, Other] = dict(
-    [
-        _fixed("N_eff", "Neff nnu"),
-        _fixed("T_cmb"),
-        _fixed("T_ncdm"),
-        _fixed("YHe", "Y_p yheused"),
-        _fixed("z_reio", "zrei zre"),
-        _fixed("k_pivot", "pivot_scalar"),
-        _fixed("cs2_fld", "cs2"),
-        _fixed("alpha_s", "nrun", "for a running index, pass `primordial=RunningSpectrum(...)`"),
-    ]
-) | {
-    "tau_reio": Other(
-        "tau_reio tau", f"reionization is fixed at z_reio = {FIXED_PHYSICS['z_reio']}; leave it out"
-    ),
-    "N_ur": Other("N_ur", f"it follows from N_eff, which is fixed at {FIXED_PHYSICS['N_eff']}"),
+OTHERS: dict[str, Other] = {
+    "k_pivot": _fixed("k_pivot", "pivot_scalar"),
+    "cs2_fld": _fixed("cs2_fld", "cs2"),
+    "N_ur": Other("N_ur", "give N_eff, which counts the massive states too", "N_eff"),
     "beta_s": Other("beta_s nrunrun", "pass any such spectrum as `primordial`"),
     "mnu": Other("mnu m_nu", f"give the mass as sum_mnu, {_SPLIT}. CAMB's is usually one state"),
     "m_ncdm": Other("m_ncdm N_ncdm deg_ncdm", f"give the total mass as sum_mnu, {_SPLIT}"),

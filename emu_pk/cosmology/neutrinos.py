@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from emu_pk._arrays import Real, is_traced
+from emu_pk._arrays import Real, Truth, is_traced
 from emu_pk._arrays.namespace import with_jax
 from emu_pk.cosmology.errors import Unphysical
 
@@ -11,6 +11,7 @@ _SOLAR = 7.42e-5
 _ATMOSPHERIC_NORMAL = 2.514e-3
 _ATMOSPHERIC_INVERTED = 2.497e-3
 
+_LEAST_MASS = 5e-11  # eV: CLASS is given ten decimals
 FIXED_FRACTIONS = {"degenerate": (1 / 3, 1 / 3), "single": (0.0, 0.0)}
 # The squared masses of the two heavier states when the lightest is massless.
 _SPLITTINGS = {
@@ -20,9 +21,20 @@ _SPLITTINGS = {
 ORDERINGS = (*FIXED_FRACTIONS, *_SPLITTINGS)
 
 
+def is_counted(mass: Real) -> Truth:
+    """Whether a state is matter, as in CLASS, where any mass makes it so."""
+    return mass > _LEAST_MASS
+
+
 def minimum_sum(ordering: str) -> float:
     """The smallest `sum_mnu`, in eV, that the ordering allows."""
     return sum(splitting**0.5 for splitting in _SPLITTINGS.get(ordering, ()))
+
+
+def sum_with_lightest(ordering: str, lightest: Real) -> Real:
+    """For any ordering but "single"."""
+    heavier = _SPLITTINGS.get(ordering, (0.0, 0.0))
+    return lightest + sum((lightest * lightest + splitting) ** 0.5 for splitting in heavier)
 
 
 def mass_fractions(ordering: str, sum_mnu: Real) -> tuple[Real, Real]:

@@ -1,17 +1,18 @@
 """Any accepted form of `params` as a vector, or as rows of them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from emu_pk._arrays import Array, Real
 from emu_pk._arrays.inputs import as_array
 from emu_pk._arrays.namespace import Namespace, namespace_for
-from emu_pk.cosmology.container import Cosmology, named_parameters, to_rows
-from emu_pk.cosmology.parameters import DEFAULTS, NAMES, VECTOR_LENGTHS, Parameters
+from emu_pk.cosmology.container import Cosmology, in_order, named_parameters, to_rows
+from emu_pk.cosmology.parameters import DEFAULTS, NAMES, TABLE, VECTOR_LENGTHS, Parameters
 
-type Params = Cosmology | Mapping[str, Any] | Sequence[Real] | Array
+type Params = Cosmology | Parameters | Mapping[str, Any] | Sequence[Real] | Array
+_ONLY_FLOATS = tuple(float if name in NAMES else type(None) for name in TABLE)
 _MANY = "For many cosmologies, use `pk_batch` or `jax.vmap`."
 
 
@@ -34,16 +35,15 @@ def as_vector(params: Params) -> Array:
     # The two usual forms come first, since reading them in full costs a tenth of a plain call.
     if type(params) is np.ndarray and params.shape == (len(NAMES),) and params.dtype == float:
         return params
-    values = named_parameters(params) or params
-    if type(values) is Parameters and {float}.issuperset(map(type, values)):
-        return np.array([*values])
+    named = named_parameters(params)
+    if named and tuple(map(type, named)) == _ONLY_FLOATS:
+        return np.array(named[: len(NAMES)])
     try:
-        vector = as_array("params", values)
+        vector = as_array("params", in_order(named) if named else params)
     except TypeError, ValueError:
         # Only now look for the parameter to blame: that would double the time of every call.
-        for name, value in zip(
-            NAMES, values if isinstance(values, tuple | list) else (), strict=False
-        ):
+        listed = dict(zip(NAMES, params, strict=False)) if isinstance(params, tuple | list) else {}
+        for name, value in (named.given if named else listed).items():
             if (shape := as_array(name, value).shape) != ():
                 raise ValueError(
                     f"{name} must be one number, but has shape {shape}. {_MANY}"
@@ -51,18 +51,19 @@ def as_vector(params: Params) -> Array:
         raise
     if vector.ndim != 1:
         raise ValueError(f"params must be one vector, but has shape {vector.shape}. {_MANY}")
-    return _with_defaults(vector)
+    return vector if named else _with_defaults(vector)
 
 
 def as_floats(params: Params) -> Parameters:
-    """One concrete cosmology."""
-    return Parameters(*np.asarray(as_vector(params)).tolist())
+    """One concrete cosmology. What it leaves out stays so."""
+    p, named = Parameters(*np.asarray(as_vector(params)).tolist()), named_parameters(params)
+    return Parameters(**{name: getattr(p, name) for name in named.given}) if named else p
 
 
 def as_rows(params: Any) -> Array:
     """Vectors along the last axis: from those, or from a `Cosmology` or mapping of columns."""
     if p := named_parameters(params):
-        return to_rows(Parameters(*map(as_array, NAMES, p, strict=False)))
+        return to_rows(Parameters(**{name: as_array(name, x) for name, x in p.given.items()}))
     return _with_defaults(namespace_for(rows := as_array("params", params)).atleast_1d(rows))
 
 
@@ -71,11 +72,12 @@ def as_cosmology(params: Params) -> Cosmology:
     if isinstance(params, Cosmology):
         return params
     if hasattr(params, "keys"):
-        return Cosmology(**dict(params))
-    return Cosmology(**Parameters.of(as_vector(params))._asdict())
+        return Cosmology(**dict(cast(Mapping[str, Any], params)))
+    return Cosmology(**(named_parameters(params) or Parameters.of(as_vector(params))).given)
 
 
 def with_values(vector: Array, values: Mapping[str, float], xp: Namespace) -> Array:
     """The vector with some parameters replaced."""
-    replacements = np.array([values.get(name, 0.0) for name in NAMES], vector.dtype)
-    return xp.where(np.array([name in values for name in NAMES]), replacements, vector)
+    names = list(TABLE)[: vector.shape[-1]]
+    replacements = np.array([values.get(name, 0.0) for name in names], vector.dtype)
+    return xp.where(np.array([name in values for name in names]), replacements, vector)

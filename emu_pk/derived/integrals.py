@@ -11,12 +11,12 @@ RADIUS_RANGE: Range = (0.05, 100.0)  # Mpc/h
 SEPARATION_RANGE: Range = (1.0, 200.0)  # Mpc/h
 
 
-def _fade(x: Array, centre: float, xp: Namespace) -> Array:
+def fade(x: Array, centre: float, xp: Namespace) -> Array:
     """From 1 to 0 around `centre`, so smoothly that an oscillation under it integrates the same."""
     return xp.erfc((x / centre - 1) * 4.5) / 2
 
 
-def _top_hat_squared(x: Array, fade: float, xp: Namespace) -> Array:
+def top_hat_squared(x: Array, fade_at: float, xp: Namespace) -> Array:
     """At large x, where the grid cannot follow the oscillation, its mean takes over."""
     small, large = xp.where(x < 1, x * x, 0), xp.where(x < 1, 1, x)
     series = 1 - small / 10 * (
@@ -26,7 +26,7 @@ def _top_hat_squared(x: Array, fade: float, xp: Namespace) -> Array:
     square = inverse**2
     exact = (3 * square * (xp.sin(large) * inverse - xp.cos(large))) ** 2
     mean = 4.5 * square**2 * (1 + square)
-    return xp.where(x < 1, series**2, exact + (1 - _fade(large, fade, xp)) * (mean - exact))
+    return xp.where(x < 1, series**2, exact + (1 - fade(large, fade_at, xp)) * (mean - exact))
 
 
 def _variance_by_node(spectrum: Spectrum, z: Array, grid: Grid) -> Array:
@@ -42,7 +42,7 @@ def _phases(lengths: Array, grid: Grid, xp: Namespace) -> Array:
 
 
 def _in_spheres(by_node: Array, radius: Array, grid: Grid, xp: Namespace) -> Array:
-    return xp.sqrt(xp.product(by_node, _top_hat_squared(_phases(radius, grid, xp), grid.fade, xp)))
+    return xp.sqrt(xp.product(by_node, top_hat_squared(_phases(radius, grid, xp), grid.fade, xp)))
 
 
 def sigma(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
@@ -66,5 +66,5 @@ def s8(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
 def correlation(spectrum: Spectrum, separation: Array, z: Array, grid: Grid) -> Array:
     xp = spectrum.xp
     x = _phases(separation, grid, xp)
-    kernel = xp.sin(x) / x * _fade(x, grid.fade, xp)
+    kernel = xp.sin(x) / x * fade(x, grid.fade, xp)
     return xp.product(_variance_by_node(spectrum, z, grid), kernel)

@@ -51,7 +51,7 @@ def no_wiggle(spectrum: Spectrum, k: Array, z: Array) -> Array:
     effect = xp.concatenate([xp.product(effect, at_nodes), xp.product(effect, at_k)])
 
     ln_smooth = p.n_s * xp.log(both) + 2 * ln_smooth_transfer(both, p, xp) + effect
-    ratio = xp.exp(ln_power - ln_smooth)
+    ratio = xp.exp(ln_power - ln_smooth - spectrum.ln_running(both))
     u = k * p.h * acoustic_scale(p, xp)
     acoustic = xp.exp(-((_FIRST_WIGGLE / u) ** 4) - (k / _LAST_WIGGLE) ** 4)
     change = xp.product(ratio[:NODES], at_k) / ratio[NODES:] - 1

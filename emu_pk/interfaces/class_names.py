@@ -14,12 +14,12 @@ from emu_pk.cosmology.names import spellings, unknown_name
 from emu_pk.cosmology.parameters import INPUT_NAMES, MASS_FRACTIONS
 from emu_pk.cosmology.vectors import Params, as_floats
 
-# `Neff` is CLASS's key for the total, and `non linear` an older spelling.
-_RENAMED = spellings("classy") | {"Neff": "N_eff", "non linear": "non_linear"}
+_RENAMED = spellings("classy") | {"non linear": "non_linear"}  # an older spelling
 _MASS_KEYS = ("N_ncdm", "m_ncdm", "deg_ncdm", "N_ur")
 # They choose what CLASS writes out, and change no spectrum.
 _OUTPUT_KEYS = ("output", "P_k_max_h/Mpc", "P_k_max_1/Mpc", "z_pk", "z_max_pk")
-_N_EFF_TOLERANCE = 2e-4  # N_ur is usually typed to four decimals
+_N_EFF_TOLERANCE = 6e-5  # N_ur is usually typed to four decimals
+_CLASS_DEFAULTS = {"N_eff": c.N_EFF, "T_cmb": c.T_CMB, "z_reio": c.Z_REIO, "alpha_s": 0.0}
 KEYS = (*INPUT_NAMES, *_RENAMED, *c.FIXED_PHYSICS, *_MASS_KEYS, *_OUTPUT_KEYS)
 
 
@@ -37,13 +37,21 @@ def _key_problem(key: str, value: Any) -> str | None:
     if key not in KEYS:
         return unknown_name(key, KEYS, "key")
     name = _RENAMED.get(key, key)
-    if name not in c.FIXED_PHYSICS:
-        return None
-    if all(
-        is_fixed_value(name, each) for each in (_numbers(value) if name == "T_ncdm" else [value])
-    ):
+    if name not in c.FIXED_PHYSICS or is_fixed_value(name, value):
         return None
     return f"{key} = {value} is not supported: it is fixed at {c.FIXED_PHYSICS[name]}."
+
+
+def _radiation(inputs: Mapping[str, Any], states: float) -> dict[str, float]:
+    temperature = inputs.get("T_ncdm", c.T_NCDM)
+    carried = states * c.N_EFF_PER_STATE * (temperature / c.T_NCDM) ** 4
+    # Unless it is given the total, CLASS adds the massive states to a default of N_EFF.
+    total = float(inputs.get("N_eff", float(inputs.get("N_ur", c.N_EFF)) + carried))
+    is_usual = "N_eff" not in inputs and abs(total - c.N_EFF) <= _N_EFF_TOLERANCE
+    # In CLASS, the states do not cool where N_eff is low.
+    needs_temperature = states and total < 3 * c.N_EFF_PER_STATE
+    values = {"N_eff": c.N_EFF if is_usual else total}
+    return values | {"T_ncdm": temperature} if needs_temperature else values
 
 
 def _neutrinos(inputs: Mapping[str, Any]) -> dict[str, float]:
@@ -56,18 +64,14 @@ def _neutrinos(inputs: Mapping[str, Any]) -> dict[str, float]:
         raise ValueError(
             f"deg_ncdm = {copies} must be whole numbers, with at most 3 states in all."
         )
-    needed = c.N_EFF - sum(copies) * c.N_EFF_PER_STATE
-    # Unless it is given the total, CLASS adds the massive states to a default of N_EFF.
-    given = float(inputs.get("N_ur", needed if "N_eff" in inputs else c.N_EFF))
-    if not abs(given - needed) <= _N_EFF_TOLERANCE:
-        raise ValueError(
-            f"N_ur = {given:g} makes N_eff {c.N_EFF + given - needed:.4f}, but it is fixed at "
-            f"{c.N_EFF}. Set N_ur = {needed:.5f}."
-        )
+    values = _radiation(inputs, sum(copies))
     states = sorted([*np.repeat(masses, np.array(copies, dtype=int)), 0.0, 0.0, 0.0][:3])
     if not (total := float(sum(states))):
-        return {"sum_mnu": float(min(states))}  # negative, and so refused, if masses cancel
-    return {"sum_mnu": total, "nu_r1": float(states[0] / total), "nu_r2": float(states[1] / total)}
+        return values | {
+            "sum_mnu": float(min(states))
+        }  # negative, and so refused, if masses cancel
+    nu_r1, nu_r2 = (float(mass / total) for mass in states[:2])
+    return values | {"sum_mnu": total, "nu_r1": nu_r1, "nu_r2": nu_r2}
 
 
 def in_our_names(inputs: Mapping[str, Any]) -> dict[str, Any]:
@@ -85,14 +89,30 @@ def in_our_names(inputs: Mapping[str, Any]) -> dict[str, Any]:
     ours = {"sum_mnu", "neutrinos", *MASS_FRACTIONS} & set(inputs)
     if ours and (theirs := set(_MASS_KEYS) & set(inputs)):
         problems.append(f"Give {', '.join(sorted(ours))} or {', '.join(sorted(theirs))}, not both.")
+    if len(temperatures := set(_numbers(renamed.get("T_ncdm", [])))) > 1:
+        problems.append(f"T_ncdm = {renamed['T_ncdm']}, but the states must share one temperature.")
     if problems:
         raise ValueError("\n".join(problems))
+    renamed |= {"T_ncdm": temperatures.pop()} if temperatures else {}
+    if str(renamed.get("YHe")).upper() == "BBN":
+        del renamed["YHe"]
     values = {
         n: v if n == "neutrinos" else float(v) for n, v in renamed.items() if n in INPUT_NAMES
     }
-    return values if ours else values | _neutrinos(renamed)
+    values |= {} if ours else _neutrinos(renamed)
+    usual = dict(_CLASS_DEFAULTS)
+    if values.get("N_eff", c.N_EFF) >= 3 * c.N_EFF_PER_STATE:
+        usual["T_ncdm"] = c.T_NCDM
+    if "tau_reio" in values:  # so that giving both is still refused
+        del usual["z_reio"]
+    return {
+        name: value for name, value in values.items() if name not in usual or value != usual[name]
+    }
 
 
 def from_class(inputs: Mapping[str, Any]) -> Cosmology:
-    """It also takes this package's own names, such as `sum_mnu` in place of `m_ncdm`."""
+    """It also takes this package's own names, such as `sum_mnu` in place of `m_ncdm`.
+
+    An optional parameter that has its standard value is left out.
+    """
     return make_cosmology(**in_our_names(inputs))

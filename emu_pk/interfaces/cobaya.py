@@ -10,12 +10,13 @@ from cobaya.log import LoggedError
 from cobaya.theories.cosmo import BoltzmannBase
 from cobaya.tools import Pool1D
 
-from emu_pk._arrays import Array, Range
-from emu_pk.calling.call import tilt_problems
+from emu_pk._arrays import Array
+from emu_pk._arrays.namespace import namespace_for
 from emu_pk.conversions import build_cosmology
+from emu_pk.cosmology.background_domain import BACKGROUND_DOMAIN, BackgroundDomain
 from emu_pk.cosmology.constants import SPEED_OF_LIGHT
-from emu_pk.cosmology.distances import BACKGROUND_Z_RANGE
-from emu_pk.cosmology.domain import range_problems, refuse
+from emu_pk.cosmology.container import Cosmology
+from emu_pk.cosmology.domain import Domain
 from emu_pk.cosmology.errors import OutsideDomain
 from emu_pk.cosmology.names import (
     OTHERS,
@@ -26,37 +27,45 @@ from emu_pk.cosmology.names import (
     unknown_choice,
 )
 from emu_pk.cosmology.parameters import Parameters
-from emu_pk.cosmology.vectors import as_floats
+from emu_pk.cosmology.standard import value_of
+from emu_pk.cosmology.vectors import as_vector
+from emu_pk.cosmology.verdicts import range_problems, refuse
 from emu_pk.derived.integrals import RADIUS_RANGE
 from emu_pk.emulator import PkEmulator
 from emu_pk.interfaces.class_names import KEYS, in_our_names
 from emu_pk.interfaces.priors import shares_cut_off
 
 _FIELDS = {("delta_tot", "delta_tot"): "m", ("delta_nonu", "delta_nonu"): "cb"}
-_NODES_PER_DECADE = 100
+_NODES_PER_DECADE = 180
 _SAME_REDSHIFT = 1e-8  # closer ones differ by rounding, and a spline through both is singular
 _MAX_SHARE_CUT_OFF = 0.05
 _PRIOR_DRAWS = 4000  # which measure that share to 0.003
 _OUTSIDE_DOMAIN = ("error", "reject")
 
-Product = Callable[[PkEmulator, Array], Any]  # of the emulator and the parameter vector
+_USUAL_H = (0.5, 0.9)  # a range in Mpc must hold for these; at other h, a point may be rejected
 
-_BY_REDSHIFT: dict[str, tuple[Callable[..., Array], Range | None]] = {
-    "Hubble": (lambda emu, z, p: emu.hubble(z, p) / SPEED_OF_LIGHT, BACKGROUND_Z_RANGE),
-    "comoving_radial_distance": (PkEmulator.comoving_distance, BACKGROUND_Z_RANGE),
-    "angular_diameter_distance": (PkEmulator.angular_diameter_distance, BACKGROUND_Z_RANGE),
-    "sigma8_z": (PkEmulator.sigma8, None),
-    "fsigma8": (PkEmulator.fsigma8, None),
+Product = Callable[[PkEmulator, Parameters], Any]
+
+_BY_REDSHIFT: dict[str, Callable[..., Array]] = {
+    "Hubble": lambda emu, z, p: emu.hubble(z, p) / SPEED_OF_LIGHT,
+    "comoving_radial_distance": PkEmulator.comoving_distance,
+    "angular_diameter_distance": PkEmulator.angular_diameter_distance,
+    "sigma8_z": PkEmulator.sigma8,
+    "fsigma8": PkEmulator.fsigma8,
 }
 _DERIVED: dict[str, Product] = {
-    "h": lambda emu, p: Parameters.of(p).h,
-    "H0": lambda emu, p: 100 * Parameters.of(p).h,
+    "h": lambda emu, p: p.h,
+    "H0": lambda emu, p: 100 * p.h,
     "Omega_m": lambda emu, p: emu.Omega_m(0.0, p),
+    "YHe": lambda emu, p: value_of(p, "YHe", namespace_for(p.h)),
+    "z_reio": lambda emu, p: value_of(p, "z_reio"),
+    "age": PkEmulator.age,
     "rs_drag": PkEmulator.r_drag,
     "sigma8": lambda emu, p: emu.sigma8(0.0, p),
     "sigma8_cb": lambda emu, p: emu.sigma8(0.0, p, field="cb"),
     "S8": PkEmulator.S8,
 }
+_OF_THE_SPECTRUM = ("sigma8_z", "fsigma8", "sigma8", "sigma8_cb", "S8")  # and every grid
 
 
 class _Pooled(NamedTuple):
@@ -64,24 +73,23 @@ class _Pooled(NamedTuple):
 
 
 def _power_grid(
-    z: Array, k_max: float, field: str, emu: PkEmulator, vector: Array
+    z: Array, k_max: float, field: str, emu: PkEmulator, p: Parameters
 ) -> tuple[Array, ...]:
-    lowest, top = emu.k_range[0], min(k_max / emu.domain.wide["h"][0], emu.k_range[1])
+    lowest, top = emu.k_range[0], min(k_max / emu.domain.outer["h"][0], emu.k_range[1])
     k = np.geomspace(lowest, top, int(_NODES_PER_DECADE * np.log10(top / lowest)))
-    h = Parameters.of(vector).h
-    return k * h, z, emu.pk(k, z, vector, field=field) / h**3
+    return k * p.h, z, emu.pk(k, z, p, field=field) / p.h**3
 
 
 def _sigma_grid(
-    z: Array, radii: Array, field: str, emu: PkEmulator, vector: Array
+    z: Array, radii: Array, field: str, emu: PkEmulator, p: Parameters
 ) -> tuple[Array, ...]:
-    return z, radii, emu.sigma(radii, z, vector, field=field, h_units=False)
+    return z, radii, emu.sigma(radii, z, p, field=field, h_units=False)
 
 
 def _with_nodes_between(z: Array) -> Array:
     """As with `classy`, the grid runs from 0, and is fine enough to interpolate."""
     z = z[np.diff(z, prepend=-np.inf) > _SAME_REDSHIFT]
-    nodes = np.geomspace(1, 1 + max(z.max(), 1), 24) - 1
+    nodes = np.geomspace(1, 1 + max(z.max(), 1), max(int(13 * np.log1p(z.max())), 24)) - 1
     return np.sort(np.append(z, nodes[np.abs(nodes[:, None] - z).min(axis=1) > 0.005]))
 
 
@@ -109,6 +117,7 @@ class EmuPk(BoltzmannBase):
         self._on_numpy = PkEmulator(self.weights, "numpy")
         self._products: dict[Any, Product] = {}
         self._points = self._rejections = 0
+        self._k_max = 0.0
 
     def get_can_support_params(self) -> list[str]:
         """Cobaya would give one that a likelihood also requires to that likelihood alone."""
@@ -130,14 +139,17 @@ class EmuPk(BoltzmannBase):
 
     def _product(self, key: Any, request: Any) -> Product:
         domain = self._emulator.domain
-        h_low, h_high = domain.wide["h"]  # in Mpc, a range must hold for every h
+        h_low, h_high = _USUAL_H
         if request is None and (name := self.translate_param(key)) in _DERIVED:
             return _DERIVED[name]
         if key in _BY_REDSHIFT:
-            method, bounds = _BY_REDSHIFT[key]
+            method, covered = (
+                _BY_REDSHIFT[key],
+                domain if key in _OF_THE_SPECTRUM else BACKGROUND_DOMAIN,
+            )
             self.collectors[key] = _Pooled(pool := Pool1D(request["z"]))
-            refuse(range_problems("z", pool.values, bounds or domain.z))
-            return lambda emu, vector: method(emu, pool.values, vector)
+            refuse(range_problems("z", pool.values, covered.z))
+            return lambda emu, p: method(emu, pool.values, p)
         if not isinstance(key, tuple) or key[-2:] not in _FIELDS:
             raise ValueError(f"emu_pk cannot provide {key}.")
         z, field = np.array(request["z"], dtype=float), _FIELDS[key[-2:]]
@@ -149,12 +161,21 @@ class EmuPk(BoltzmannBase):
             return partial(_sigma_grid, z, radii, field)
         if request["nonlinear"]:
             raise ValueError(
-                "emu_pk gives only the linear spectrum. Cobaya's default is the non-linear one, "
+                "This theory has only the linear spectrum. Cobaya's default is the non-linear one, "
                 "so ask with `nonlinear: False`."
             )
         in_mpc = (10 * domain.k[0], domain.k[1] * h_low)
         refuse(range_problems("k_max", np.array(request["k_max"]), in_mpc, " /Mpc"))
+        self._k_max = max(self._k_max, request["k_max"])
         return partial(_power_grid, _with_nodes_between(z), request["k_max"], field)
+
+    @property
+    def _domain(self) -> Domain | BackgroundDomain:
+        """A run that needs no spectrum, as with BAO alone, has the background's larger one."""
+        names = [*self._products, *map(self.translate_param, self.input_params)]
+        if any(isinstance(name, tuple) or name in _OF_THE_SPECTRUM for name in names):
+            return self._emulator.domain
+        return BACKGROUND_DOMAIN
 
     def initialize_with_provider(self, provider: Any) -> None:
         super().initialize_with_provider(provider)
@@ -197,7 +218,7 @@ class EmuPk(BoltzmannBase):
         """A posterior that ends at the domain's wall looks like a measurement."""
         if self.outside_domain == "reject":
             return
-        share, causes = shares_cut_off(self._emulator.domain, self._prior_draws(model))
+        share, causes = shares_cut_off(self._domain, self._prior_draws(model))
         if share > _MAX_SHARE_CUT_OFF:
             listed = "".join(f"\n  {part:.1%} by {cause}" for cause, part in causes.items())
             raise ValueError(
@@ -213,7 +234,7 @@ class EmuPk(BoltzmannBase):
         return [name for name in model.parameterization.sampled_params() if name in ours]
 
     def _evaluate(self, emulator: PkEmulator, vector: Array) -> list[Any]:
-        return [product(emulator, vector) for product in self._products.values()]
+        return [product(emulator, Parameters.of(vector)) for product in self._products.values()]
 
     @cached_property
     def _compiled(self) -> Callable[[Array], list[Any]]:
@@ -235,16 +256,21 @@ class EmuPk(BoltzmannBase):
         if self._rejections:
             self.log.info("%s", self._tally())
 
+    def _results(self, cosmology: Cosmology) -> list[Any]:
+        vector, highest = as_vector(cosmology), self._emulator.k_range[1]
+        refuse(self._domain.problems(p := Parameters(*vector.tolist())))
+        refuse(range_problems("k_max", np.array(self._k_max), (0, highest * float(p.h)), " /Mpc"))
+        if self._emulator.backend == "jax":
+            results = self._compiled(vector)
+            # Compiled, a refusal is only a NaN. NumPy then gives its cause.
+            if all(np.isfinite(x[-1] if isinstance(x, tuple) else x).all() for x in results):
+                return results
+        return self._evaluate(self._on_numpy, vector)
+
     def calculate(self, state: dict[str, Any], want_derived: bool = True, **values: float) -> bool:
         self._points += 1
         try:
-            p = as_floats(build_cosmology(self._in_our_names(values), self._on_numpy))
-            refuse(self._emulator.domain.problems(p))
-            # Compiled, an integral that diverges would give NaN rather than a rejection.
-            if self._emulator.backend == "jax" and not tilt_problems(p):
-                results = self._compiled(np.array(p))
-            else:
-                results = self._evaluate(self._on_numpy, np.array(p))
+            results = self._results(build_cosmology(self._in_our_names(values), self._on_numpy))
         except OutsideDomain as error:
             if self.stop_at_error:
                 raise

@@ -12,7 +12,7 @@ _GREEK = str.maketrans({"Ω": "Omega", "ω": "omega", "σ": "sigma", "ν": "nu",
 _MARKUP = re.compile(r"\\(mathrm|rm|text)\b|[$\\]|\*$")  # LaTeX, and GetDist's mark of the derived
 _BRACKETS = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
 _UNITS = {name: each.unit for name, each in QUANTITIES.items()}
-_UNITS |= {"mnu": "eV", "T_cmb": "K"}
+_UNITS |= {"mnu": "eV"}
 _UNIT_SPELLINGS = {
     "": r"|1|dimensionless",
     "km/s/Mpc": r"km/s/mpc|km/s\^?1?mpc\^?1|kms\^?1mpc\^?1",

@@ -14,9 +14,12 @@ import numpy as np
 from emu_pk._arrays import Floats
 from emu_pk.conversions import make_cosmology
 from emu_pk.cosmology.background import Background
+from emu_pk.cosmology.container import to_rows
 from emu_pk.cosmology.for_class import is_fixed_value
 from emu_pk.cosmology.names import OTHERS
-from emu_pk.cosmology.parameters import NAMES, Parameters
+from emu_pk.cosmology.parameters import NAMES, OPTIONAL, TABLE, Parameters
+from emu_pk.cosmology.standard import in_full, is_standard
+from emu_pk.cosmology.vectors import as_rows
 from emu_pk.interfaces.headings import Layout, choose_columns, count_parameters
 
 MAX_ROWS = 2_000_000
@@ -29,7 +32,7 @@ _FLAT_WITHIN = 2e-3  # codes differ in whether Omega_m holds the neutrinos, and 
 
 
 class Table(NamedTuple):
-    rows: Floats  # one vector each
+    rows: Floats  # one vector each, which goes on to the optional parameters if any is not standard
     lines: list[int]  # where each row stands in the file
     ignored: list[str]  # the columns that are not used
 
@@ -84,6 +87,8 @@ class _Block:
     def _value(self, cells: list[str], index: int) -> float:
         if math.isfinite(value := _number(cell := cells[index], self.separator)):
             return value * (self.layout.headings[index].factor or 1.0)
+        if self.layout.read.get("YHe") == index and cell.upper() == "BBN":
+            return math.nan
         problem = f"{cell!r} is not a finite number" if cell else "the cell is empty"
         raise ValueError(f"column {index + 1} ({self.cells[index]}): {problem}")
 
@@ -96,7 +101,7 @@ class _Block:
         ]
         for index, name in layout.fixed.items():
             number = _number(cells[index], self.separator)
-            if not is_fixed_value(name, cells[index] if name == "YHe" else number):
+            if not is_fixed_value(name, number):
                 raise ValueError(
                     f"column {self.cells[index]!r} holds {cells[index]}, but {OTHERS[name].advice}."
                 )
@@ -144,11 +149,16 @@ class _Block:
                 "one state. Give neutrinos=single, degenerate, normal or inverted, as a column or "
                 "as an argument of emu-pk."
             )
-        vectors, orderings = np.empty((len(rows), len(NAMES))), named.pop("neutrinos", None)
-        for ordering in [None] if orderings is None else np.unique(orderings).tolist():
-            chosen = slice(None) if ordering is None else orderings == ordering
+        orderings = named.pop("neutrinos", np.full(len(rows), None))
+        from_bbn = np.isnan(named.get("YHe", np.zeros(len(rows))))
+        vectors = np.empty((len(rows), len(TABLE)))
+        for ordering, is_bbn in set(zip(orderings.tolist(), from_bbn.tolist(), strict=True)):
+            chosen = (orderings == ordering) & (from_bbn == is_bbn)
             values = {"neutrinos": ordering} | {name: named[name][chosen] for name in named}
-            vectors[chosen] = make_cosmology(**values | dict(self.supplied)).to_vector()
+            values |= {"YHe": None} if is_bbn else {}
+            p = Parameters.of(as_rows(make_cosmology(**values | dict(self.supplied))))
+            with np.errstate(all="ignore"):  # a row outside the domain is refused later
+                vectors[chosen] = to_rows(in_full(p))
         if layout.flatness is not None:
             p = Parameters.of(vectors)
             if np.any(abs(Background(p).dark_energy(1.0) / p.h**2 - dark_energy) > _FLAT_WITHIN):
@@ -217,6 +227,13 @@ def _has_number(cells: list[str], separator: str | None) -> bool:
     return bool(cells) and not math.isnan(_number(cells[len(cells) // 2], separator))
 
 
+def _shortened(rows: Floats) -> Floats:
+    p = Parameters.of(rows)
+    with np.errstate(all="ignore"):
+        moved = [name for name in OPTIONAL if not np.all(is_standard(p, name) | (p.omega_b <= 0))]
+    return rows if moved else rows[:, : len(NAMES)]
+
+
 def read_cosmologies(
     path: Path,
     max_rows: int = MAX_ROWS,
@@ -238,4 +255,4 @@ def read_cosmologies(
         raise ValueError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
     except ValueError as error:
         raise ValueError(f"{path}{error}") from None
-    return Table(np.concatenate(vectors), lines, list(dict.fromkeys(unused)))
+    return Table(_shortened(np.concatenate(vectors)), lines, list(dict.fromkeys(unused)))

@@ -20,9 +20,8 @@ class AcousticAxis(NamedTuple):
     def position(self, u: Real, ln_u: Array | None = None, xp: Namespace = NUMPY) -> Array:
         """Passing `ln_u` saves a logarithm per wavenumber and cosmology."""
         ln_u = xp.log(u) if ln_u is None else ln_u
-        position = self.per_efold * ln_u + self.per_radian * u / xp.sqrt(
-            1 + u * u * self.damping**-2
-        )
+        damped = u * xp.rsqrt(1 + u * u * self.damping**-2)
+        position = self.per_efold * ln_u + self.per_radian * damped
         if self.low_per_efold:
             position += self.low_per_efold * xp.log(u / (u + 20))
         return position
@@ -42,28 +41,39 @@ class AcousticAxis(NamedTuple):
         return self.invert(np.linspace(start, stop, int(np.ceil(stop - start)) + 1))
 
 
+class AcousticSpline(NamedTuple):
+    axis: AcousticAxis
+    nodes: int
+    origin: float  # the node at which the axis is zero
+
+    def position(self, u: Array, ln_u: Array, xp: Namespace) -> Array:
+        return self.axis.position(u, ln_u, xp) + self.origin
+
+    def u(self, positions: Array) -> Array:
+        return self.axis.invert(positions - self.origin)
+
+
+class EvenSpline(NamedTuple):
+    """Its nodes are even in ln k, with one to spare at each end."""
+
+    nodes: int
+    k: Range  # h/Mpc
+
+    @property
+    def spacing(self) -> float:
+        return math.log(self.k[1] / self.k[0]) / (self.nodes - 3)
+
+    def position(self, ln_k: Array) -> Array:
+        return (ln_k - math.log(self.k[0])) * (1 / self.spacing) + 1
+
+    def ln_k(self, positions: Array) -> Array:
+        return math.log(self.k[0]) + (positions - 1) * self.spacing
+
+
 class Axes(NamedTuple):
     """Where the networks' spline coefficients stand. Weights carry theirs."""
 
-    acoustic: AcousticAxis  # the shape's
-    shape_nodes: int
-    shape_origin: float  # the node at which that axis is zero
-    shape_redshift: float  # that of the shape's spectrum, from which the growth is counted
-    growth_nodes: int  # even in ln k, with one to spare at each end
-    growth_k: Range  # h/Mpc
-
-    @property
-    def growth_spacing(self) -> float:
-        return math.log(self.growth_k[1] / self.growth_k[0]) / (self.growth_nodes - 3)
-
-    def shape_position(self, u: Array, ln_u: Array, xp: Namespace) -> Array:
-        return self.acoustic.position(u, ln_u, xp) + self.shape_origin
-
-    def shape_u(self, positions: Array) -> Array:
-        return self.acoustic.invert(positions - self.shape_origin)
-
-    def growth_position(self, ln_k: Array) -> Array:
-        return (ln_k - math.log(self.growth_k[0])) * (1 / self.growth_spacing) + 1
-
-    def growth_ln_k(self, positions: Array) -> Array:
-        return math.log(self.growth_k[0]) + (positions - 1) * self.growth_spacing
+    shape: AcousticSpline
+    growth: EvenSpline
+    early: AcousticSpline
+    handover: Range  # the redshifts over which the early network takes the growth network's place

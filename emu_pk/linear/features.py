@@ -1,158 +1,139 @@
 """The networks' inputs: the physical quantities on which the spectrum depends most simply.
 
-Stored weights name the version that they were trained on, so a released version never changes.
-The epochs, mass scales and centring constants here were chosen by trial, to span the domain.
+Stored weights were trained on exactly these, so a change here needs a new format of weights.
+The epochs and centring constants were chosen by trial, to span the domain.
 """
 
-import math
-from collections.abc import Callable
-from functools import cached_property
+from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
-from emu_pk._arrays import Array, Real
-from emu_pk._arrays.namespace import Namespace, namespace_for
-from emu_pk.cosmology.background import (
-    OMEGA_PER_STATE,
-    ONE_MOMENTUM,
-    Background,
-    acoustic_scale,
-    neutrino_density,
-)
+from emu_pk._arrays import Array
+from emu_pk._arrays.namespace import Namespace
+from emu_pk.cosmology import constants as c
+from emu_pk.cosmology.background import Background, Radiation, warmth
+from emu_pk.cosmology.neutrinos import is_counted
 from emu_pk.cosmology.parameters import Parameters
-from emu_pk.linear.closed_form import ln_known_factors
+from emu_pk.cosmology.standard import value_of
+from emu_pk.linear import history
+from emu_pk.linear.closed_form import Scalars, scalars_of
 
-# After the shape's own: three early scale factors, then the one at which a light, closed universe
-# expands most slowly.
-_EPOCHS = (1 / 25, 1 / 150, 1 / 1000, 0.67)
-# In eV: four for the shape network, then finer ones for the growth, which has most of the effect.
-_MASSES = np.array([0.003, 0.015, 0.07, 0.3, 0.0015, 0.005, 0.016, 0.05, 0.15, 0.45])
-_SHAPE_MASSES = 4
-_SHAPE_INPUTS = 19  # the later ones describe times that the shape has not reached
-# The three-point Gauss nodes between the shape's redshift and z, and z itself.
-_HISTORY = np.array([0.5 - 0.15**0.5, 0.5, 0.5 + 0.15**0.5, 1.0])
+# A state's mass begins to count at 0.5 meV / a. So these epochs weigh masses from 0.5 eV down.
+_FOR_MASSES = slice(0, 19, 3)
+_FOR_DARK_ENERGY = slice(0, 19, 6)  # z = 999, 73, 18 and 6.3
+_PIVOT = slice(18, 19)
+_GROUPS = (4, 5, 10, 11)  # where `constants` is cut
+_FEW_NEUTRINOS = 2e-4  # of cold matter: with less, their mixture matters little
 
 
-class Inputs(NamedTuple):
-    """All that the networks and the closed forms need to know of a cosmology and its redshifts.
+class Features(NamedTuple):
+    """With many cosmologies, each has one more axis, in front."""
 
-    With many cosmologies, each has one more axis, in front.
-    """
+    shape: Array  # the inputs of the shape network
+    late: Array  # those that only the growth network adds, and that no redshift changes
+    evolving: Array  # by redshift
+    ln_growth: Array  # by redshift: ln D^2 on small scales
+    counted: Array  # by redshift: the density of the states with any mass, over cold matter's
+    scalars: Scalars
 
-    timeless: Array  # the inputs that are the same at every redshift
-    evolving: Array  # the others, by redshift
-    neutrino_shares: Array  # by redshift: those that count as matter, over cold matter
-    scale: Array  # the acoustic one, in Mpc/h
-    scalars: Array  # its logarithm, ln P's constant, n_s and Omega_k
-
-    @property
-    def shape(self) -> Array:
-        return self.timeless[..., :_SHAPE_INPUTS]
+    def _with_evolving(self, timeless: Array, xp: Namespace) -> Array:
+        shape = (*self.evolving.shape[:-1], timeless.shape[-1])
+        return xp.concatenate([xp.broadcast_to(timeless[..., None, :], shape), self.evolving], -1)
 
     def growth(self, xp: Namespace) -> Array:
-        shape = (*self.evolving.shape[:-1], self.timeless.shape[-1])
-        rows = xp.broadcast_to(self.timeless[..., None, :], shape)
-        return xp.concatenate([rows, self.evolving], axis=-1)
+        return self._with_evolving(self.late, xp)
+
+    def early(self, xp: Namespace) -> Array:
+        return self._with_evolving(self.shape, xp)
 
 
-def counted_as_matter(mass: Real, xp: Namespace) -> Array:
-    """CLASS counts a state as matter if it has any mass at all. This rounds off that step.
+class _Epochs(NamedTuple):
+    """Densities at each epoch, over cold matter's."""
 
-    Its two scales were chosen by trial, so that a state counts in full from 2 meV on.
-    """
-    return 1 - xp.exp(-mass * (1 / 0.002 + mass / 0.0007**2))
-
-
-class _Straightened(Parameters):
-    """Masses under 2 meV are raised a little, so that P_m leaves zero mass nearly in a line.
-
-    The networks follow CLASS, where it starts almost flat and then bends. The constants were tuned
-    by trial, to bring the slope at zero near CLASS's mean slope over a few meV. They were revised
-    once after the held-out `sum_mnu_at_0` had been seen, so that figure is no blind test.
-    """
-
-    @cached_property
-    def masses(self) -> tuple[Real, ...]:
-        xp = namespace_for(self.sum_mnu)
-        raw = xp.asarray(super().masses)
-        return tuple(raw * (1 + 1.6 * xp.exp(-((raw / 9.5e-4) ** 2)) / (1 + raw / 1.5e-4)))
+    neutrinos: Array
+    dark_energy: Array
+    curvature: Array
+    root_fraction: Array  # of cold matter in the total
+    constants: Array  # the inputs that need no epoch
+    relativistic: Array  # today's, of all radiation and of the counted states were they massless
+    scalars: Scalars
 
 
-def _over_states(values: Array) -> Array:
-    """Masses enter only through such sums, so their order cannot matter."""
-    return values[0] + values[1] + values[2]
+def _epochs(xp: Namespace, vector: Array) -> _Epochs:
+    """The arithmetic is on a few small arrays, since XLA makes a kernel of every costly scalar."""
+    p = Parameters.of(vector[..., None, :])
+    a, radiation = history.EPOCHS.astype(vector.dtype), Radiation.of(p)
+    masses, per_cold = xp.stack(p.masses), 1 / (p.omega_b + p.omega_cdm)
+    first, second, third = xp.asarray(radiation.excess(masses, a, xp))
+    neutrinos = (first + second + third) * (per_cold / a)
+    massless = (radiation.rest + 3 * radiation.per_state) * per_cold
+    curvature = p.Omega_k * p.h**2 * per_cold
+    today = p.h**2 * per_cold - curvature - 1 - massless - neutrinos[..., -1:]
+    dark_energy = today * Background(p, xp).dark_energy_change(a)
+    total = 1 + neutrinos + massless / a + dark_energy + curvature * a
+
+    one, per_photon = xp.ones_like(p.h), warmth(p) ** -3
+    reionized = (1 + value_of(p, "z_reio")) / (1 + c.Z_REIO)
+    logarithms = [p.omega_b * (per_photon / 0.022), per_cold * (0.15 / per_photon), reionized * one]
+    constants = [
+        one,
+        xp.log(xp.concatenate([*logarithms, p.h**2 * per_cold], -1)),
+        p.omega_b * per_cold,
+        (value_of(p, "N_eff") - c.N_EFF) * one,
+        (value_of(p, "YHe", xp) - 0.245) * one,
+        (warmth(p) - 1) * one,
+        reionized**2 * one,
+        p.w0 + 1,
+        p.wa,
+    ]
+    counted = sum(xp.asarray(is_counted(mass), a.dtype) for mass in p.masses)
+    return _Epochs(
+        neutrinos, dark_energy, curvature * a, xp.rsqrt(total), xp.concatenate(constants, -1),
+        xp.concatenate([massless, counted * radiation.per_state * per_cold], -1),
+        scalars_of(Parameters.of(vector), xp),
+    )  # fmt: skip
 
 
-def _neutrino_features(
-    p: Parameters, a: Array, column: Callable[[Array], Array], xp: Namespace
-) -> tuple[Array, Array, Array]:
-    """How heavy the states are, on several scales: summed by mass, and averaged by density."""
-    omega, masses = p.omega_b + p.omega_cdm, xp.asarray(p.masses)[:, None]
-    # The growth's scales follow the free-streaming wavenumber in h/Mpc.
-    for_growth = column(xp.index_along(_MASSES)) >= _SHAPE_MASSES
-    scales = column(_MASSES.astype(a.dtype)) * xp.where(for_growth, p.h * xp.rsqrt(omega) / 1.8, 1)
-    heavy = masses / (masses + scales[None])
-    densities = neutrino_density(masses, a[None], xp, ONE_MOMENTUM)
-    counted = counted_as_matter(masses, xp)
-    weights = ((counted + 1e-3) * densities * (1 / OMEGA_PER_STATE))[:, :, None]
-    mean = _over_states(weights * heavy[:, None, _SHAPE_MASSES:]) / _over_states(weights)
-    shares = _over_states(counted * densities) / (omega * a)
-    return _over_states(masses * heavy) / omega, mean, shares
+def prepare(vector: Array, z: Array, xp: Namespace) -> Features:
+    e = xp.serially(partial(_epochs, xp), vector)
+    ln_suppression, rate = history.solve_growth(e.root_fraction, xp)
+    a, fraction = history.EPOCHS.astype(z.dtype), e.root_fraction**2
+    common, ln_cold_today, thermal, w0, wa = xp.split(e.constants, _GROUPS, axis=-1)
+    dark_energy = e.dark_energy * fraction
+    pressure, curvature = dark_energy * (w0 - 1 + wa * (1 - a)), e.curvature * fraction
+    curves = [
+        ln_suppression,
+        e.neutrinos,
+        pressure,
+        curvature,
+        dark_energy,
+        rate - 1,
+        e.root_fraction,
+    ]
+    at_z = xp.swapaxes(xp.product(xp.stack(curves, -2), history.interpolation(z, xp).T), -1, -2)
+    ln_a = xp.broadcast_to(-xp.log1p(z)[:, None], (*at_z.shape[:-1], 1))
+    relativistic = e.relativistic[..., None, :] * (1 + z[:, None])
+    counted = at_z[..., 1:2] + relativistic[..., 1:]
+    # The fractions level off where dark energy rules; their logarithm does not.
+    evolving = [
+        at_z[..., :-1],
+        xp.log(at_z[..., -1:]),
+        ln_a,
+        relativistic[..., 1:] / (counted + 1e-9),
+    ]
 
-
-def prepare(p: Parameters, z: Array, shape_redshift: float, xp: Namespace) -> Inputs:
-    """The arithmetic is on a few small arrays, since XLA makes a kernel of every costly scalar.
-
-    If the parameters are columns, their axis comes last until the end, where it broadcasts.
-    """
-    many = np.shape(p.h)
-
-    def column(values: Array) -> Array:
-        return values.reshape(values.shape + (1,) * len(many))
-
-    background, omega = Background(p, xp, ONE_MOMENTUM), p.omega_b + p.omega_cdm
-    epochs = np.array([1 / (1 + shape_redshift), *_EPOCHS], z.dtype)
-    elapsed = (math.log(1 + shape_redshift) - xp.log1p(z))[:, None]
-    history = epochs[0] * xp.exp(elapsed * _HISTORY.astype(z.dtype)[None])
-    summed, mean, shares = _neutrino_features(p, column(history[:, -1]), column, xp)
-
-    a, elapsed = column(xp.concatenate([epochs, history.ravel()])), column(elapsed)
-    dark_energy = xp.asarray(background.dark_energy(a))
-    inverse = 1 / (background.matter_and_radiation(a) + dark_energy + background.curvature(a))
-    matter, dark_energy = background.cold(a) * inverse, dark_energy * inverse
-    pressure = background.equation_of_state(a) * dark_energy
-
-    def along_history(values: Array) -> Array:
-        return values[len(epochs) :].reshape(history.shape + many)
-
-    # The fractions level off where dark energy rules; this logarithm does not.
-    ln_matter = xp.log(matter)[: len(epochs)]
-    logarithms = xp.log(xp.asarray([p.omega_b / 0.022, omega / 0.15]))
-    ratios = xp.asarray([p.omega_b, sum(p.masses), p.Omega_k * p.h**2]) / omega
-    one, shared = xp.ones((1, *many), z.dtype), [logarithms, ratios, pressure[:1], dark_energy[:4]]
-    shape_sums, growth_sums = summed[:_SHAPE_MASSES], summed[_SHAPE_MASSES:]
-    late = xp.asarray([p.h - 0.7, p.w0 + 1, p.wa])
-
-    growth_rate = xp.sqrt(matter) - 1  # roughly, and less 1
-    rates = (growth_rate, background.curvature(a) * inverse, pressure)
-    horizon = -xp.log(along_history(inverse * (a * p.h) ** 2)[:, -1:])
-    times = xp.broadcast_to(elapsed, horizon.shape) if many else elapsed
-    evolving = [mean, times, horizon, *(along_history(rate) * elapsed for rate in rates)]
-
-    scale = acoustic_scale(p, xp) * p.h
-    inputs = Inputs(
-        timeless=xp.concatenate([one, *shared, shape_sums, ln_matter, growth_sums, late]),
-        evolving=xp.concatenate(evolving, axis=1),
-        neutrino_shares=shares,
-        scale=scale,
-        scalars=xp.asarray([xp.log(scale), ln_known_factors(0.0, p, xp), p.n_s, p.Omega_k]),
+    masses, today = e.neutrinos[..., _FOR_MASSES], e.neutrinos[..., -1:]
+    early = [
+        curve[..., _FOR_DARK_ENERGY] for curve in (dark_energy, e.root_fraction, ln_suppression)
+    ]
+    early[1] = xp.log(early[1])
+    at_pivot = [curve[..., _PIVOT] for curve in (pressure, curvature)]
+    mixture = masses / (today + _FEW_NEUTRINOS)
+    late = [common, ln_cold_today, thermal, w0, wa, e.curvature[..., -1:], today, mixture]
+    return Features(
+        shape=xp.concatenate([common, thermal, masses, *early, *at_pivot], -1),
+        late=xp.concatenate([*late, *(each[..., -2:] for each in early)], -1),
+        evolving=xp.concatenate([*evolving, relativistic], -1),
+        ln_growth=2 * (at_z[..., 0] + ln_a[..., 0]),
+        counted=counted[..., 0],
+        scalars=e.scalars,
     )
-    return Inputs(*(xp.moveaxis(values, -1, 0) for values in inputs)) if many else inputs
-
-
-def _version_1(vector: Array, z: Array, shape_redshift: float, xp: Namespace) -> Inputs:
-    return prepare(_Straightened.of(vector), z, shape_redshift, xp)
-
-
-VERSIONS = {1: _version_1}

@@ -1,84 +1,82 @@
-"""The spectrum from the weights: closed forms, a shape in k r_drag, and growth in k and z."""
+"""The spectrum from the weights: a shape in k r_drag, the growth equation, and what that misses."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
-from emu_pk._arrays import Array, splines
-from emu_pk._arrays.namespace import Namespace
+from emu_pk._arrays import Array, is_traced
+from emu_pk._arrays.namespace import NUMPY, Namespace
 from emu_pk.cosmology.domain import Domain
-from emu_pk.linear import features
+from emu_pk.linear.assembly import Wavenumbers
 from emu_pk.linear.axes import Axes
-from emu_pk.linear.closed_form import curvature_factor
-from emu_pk.linear.features import Inputs
+from emu_pk.linear.features import Features, prepare
 from emu_pk.linear.network import Network
+
+# From a field and wavenumbers to P, by redshift and wavenumber.
+type Evolved = Callable[[str, Array], Array]
+
+
+class Knowledge(NamedTuple):
+    """What is known of a call as it compiles. It affects only the speed."""
+
+    constant_k: bool = False
+    has_early_z: bool | None = None  # whether any redshift is past the start of the handover
+
+
+def _for_field(network: Network, last: Array, f: Features, field: str, xp: Namespace) -> Array:
+    """A network gives cold matter's coefficients, then those of ln(P_m / P_cb) per neutrino."""
+    half = network.output.shape[1] // 2
+    if field == "cb":
+        return xp.product(last, network.output[:, :half])
+    both = xp.product(last, network.output)
+    return both[..., :half] + f.counted[..., None] * both[..., half:]
+
+
+def known_growth(f: Features, field: str, xp: Namespace) -> Array:
+    """ln P's change with z on small scales, where the neutrinos only dilute the contrast."""
+    return f.ln_growth if field == "cb" else f.ln_growth - 2 * xp.log1p(f.counted)
 
 
 class Weights(NamedTuple):
-    shape: Network  # spline coefficients along the shape axis
-    growth: Network  # those along ln k: cold matter's growth, then ln(P_m / P_cb) per neutrino
-    drag: Array  # the coefficients of ln(1 + z_drag)
+    shape: Network
+    growth: Network
+    early: Network
     domain: Domain
     axes: Axes
-    features: int  # their version
 
-    def inputs(self, vector: Array, z: Array, xp: Namespace) -> Inputs:
-        def prepare(vector: Array, z: Array) -> Inputs:
-            return features.VERSIONS[self.features](vector, z, self.axes.shape_redshift, xp)
+    @property
+    def early_from(self) -> float:
+        return self.axes.handover[0]
 
-        return xp.serially(prepare, vector, z)
+    def timeless(self, vector: Array, k: Array, xp: Namespace) -> Array:
+        """P_cb at a high redshift, where it has all of its BAO, but for a constant factor."""
+        f = prepare(vector, xp.zeros(1, k.dtype), xp)
+        at = Wavenumbers(k, xp.log(k), f.scalars, xp)
+        return at.power(self.axes.shape, self.shape(f.shape, xp))[0]
 
+    def evolved(self, vector: Array, z: Array, xp: Namespace, known: Knowledge) -> Evolved:
+        """The networks run here, and so only once for any number of wavenumbers."""
+        f = prepare(vector, z, xp)
+        shape = self.shape(f.shape, xp)
+        needed = xp.any(z > self.early_from) if known.has_early_z is None else known.has_early_z
+        late = self.growth.last_layer(xp.after(shape, f.growth(xp)), xp)
 
-def falloff(u: Array) -> Array:
-    """One over a crude transfer function, chosen by trial to keep the shape small for float32."""
-    return 1 + u * u / 9
+        def power(field: str, k: Array) -> Array:
+            constant = known.constant_k or (xp is not NUMPY and not is_traced(k))
+            at = Wavenumbers(k, xp.log(k), f.scalars, xp, constant)
+            exact = known_growth(f, field, xp)[..., None]
+            learnt = _for_field(self.growth, late, f, field, xp)
 
+            def without_early() -> Array:
+                return at.along_k(self.axes.growth, exact + learnt)
 
-def top_spectrum(
-    axes: Axes, shape: Array, k: Array, ln_k: Array, inputs: Inputs, xp: Namespace
-) -> Array:
-    """P_cb at the shape's redshift and the wavenumbers `k`, from the coefficients `shape`."""
-    scale, scalars = inputs.scale, inputs.scalars
-    if scalars.ndim > 1:
-        scale, scalars = scale[:, None], scalars.T[..., None]
-    ln_scale, ln_amplitude, n_s, omega_k = (scalars[i] for i in range(4))
-    u = k * scale
-    position = axes.shape_position(u, ln_k + ln_scale, xp)
-    ln_power = splines.evaluate(shape, position, xp) + ln_amplitude + n_s * ln_k
-    # Ending on a division keeps XLA from repeating all of this for each redshift.
-    return xp.exp(ln_power) * curvature_factor(k, omega_k, xp) ** 2 / falloff(u) ** 2
+            def with_early() -> Array:
+                low, high = self.axes.handover
+                t = xp.clip((z - low) * (1 / (high - low)), 0, 1)[:, None]
+                share, last = t**3 * (10 + t * (6 * t - 15)), self.early.last_layer(f.early(xp), xp)
+                early = share * _for_field(self.early, last, f, field, xp)
+                blended = at.along_k(self.axes.growth, exact + (1 - share) * learnt)
+                return blended + at.along_u(self.axes.early, early)
 
+            return at.power(self.axes.shape, shape, xp.either(needed, with_early, without_early))
 
-def with_neutrinos(both: Array, inputs: Inputs) -> Array:
-    """Total matter's growth coefficients, from all that the growth network gives."""
-    half = both.shape[-1] // 2
-    return both[..., :half] + inputs.neutrino_shares[..., None] * both[..., half:]
-
-
-def from_coefficients(
-    axes: Axes,
-    shape: Array,
-    growth: Array,
-    k: Array,
-    inputs: Inputs,
-    xp: Namespace,
-    constant_k: bool = False,
-) -> Array:
-    """P by redshift and wavenumber. If `k` has two axes, each redshift has its own row of it."""
-    ln_k = xp.log(k)
-    at_top = top_spectrum(axes, shape, k.ravel(), ln_k.ravel(), inputs, xp)
-    position = axes.growth_position(ln_k)
-    if k.ndim == 2:
-        return at_top.reshape(k.shape) * xp.exp(splines.evaluate(growth, position, xp))
-    return at_top[..., None, :] * xp.exp(splines.evaluate_rows(growth, position, constant_k, xp))
-
-
-def power(
-    weights: Weights, field: str, k: Array, inputs: Inputs, xp: Namespace, constant_k: bool = False
-) -> Array:
-    shape, network = weights.shape(inputs.shape, xp), weights.growth
-    growth_inputs = xp.after(shape, inputs.growth(xp))
-    if field == "cb":
-        cold = network._replace(output=network.output[:, : weights.axes.growth_nodes])
-        growth = cold(growth_inputs, xp)
-    else:
-        growth = with_neutrinos(network(growth_inputs, xp), inputs)
-    return from_coefficients(weights.axes, shape, growth, k, inputs, xp, constant_k)
+        return power

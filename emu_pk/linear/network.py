@@ -1,6 +1,9 @@
 """A perceptron in which a few units of each layer stay linear."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from emu_pk._arrays import Array
 from emu_pk._arrays.namespace import NUMPY, Namespace
@@ -13,11 +16,33 @@ class Network(NamedTuple):
     hidden: tuple[Array, ...]
     output: Array
 
-    def __call__(self, x: Array, xp: Namespace = NUMPY) -> Array:
+    def last_layer(self, x: Array, xp: Namespace) -> Array:
         for layer in self.hidden:
             x = xp.product(x, layer)
             # Added to x, this bend is shaped like SiLU, and needs no exponential.
             square = x * x
             bend = square * xp.rsqrt(1 + square)
             x = x + (xp.index_along(x) >= LINEAR_UNITS).astype(x.dtype) * bend
-        return xp.product(x, self.output)
+        return x
+
+    def __call__(self, x: Array, xp: Namespace = NUMPY) -> Array:
+        return xp.product(self.last_layer(x, xp), self.output)
+
+
+def packed(networks: Mapping[str, Network]) -> tuple[dict[str, Any], dict[str, Array]]:
+    """A header's entry and the arrays, for an archive."""
+    layers = {name: (*network.hidden, network.output) for name, network in networks.items()}
+    return {"layers": {name: len(each) for name, each in layers.items()}}, {
+        f"{name}_{index}": np.asarray(layer, np.float32)
+        for name, each in layers.items()
+        for index, layer in enumerate(each)
+    }
+
+
+def unpacked(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> dict[str, Network]:
+    """In float64, which NumPy would otherwise convert them to on every call."""
+    networks = {}
+    for name, count in header["layers"].items():
+        *hidden, output = (arrays[f"{name}_{index}"].astype(float) for index in range(count))
+        networks[name] = Network(tuple(hidden), output)
+    return networks

@@ -11,13 +11,19 @@ from emu_pk._arrays.inputs import as_array
 from emu_pk._arrays.namespace import NUMPY, namespace_for
 from emu_pk._arrays.pytrees import keyed_attributes, pytree
 from emu_pk.cosmology import constants as c
-from emu_pk.cosmology.domain import all_hold, objections, power_law_verdicts, refuse
+from emu_pk.cosmology.verdicts import (
+    all_hold,
+    is_finite_running,
+    objections,
+    power_law_verdicts,
+    refuse,
+)
 
 type Primordial = Callable[[Array], Real]
 
 # The spectrum is computed for this flat power law, and multiplied by the user's over it.
 _FLAT_AMPLITUDE = 1e-9
-FLAT_SPECTRUM = {"n_s": 1.0, "ln10A_s": math.log(1e10 * _FLAT_AMPLITUDE)}
+FLAT_SPECTRUM = {"n_s": 1.0, "ln10A_s": math.log(1e10 * _FLAT_AMPLITUDE), "alpha_s": 0.0}
 
 
 def sample(primordial: Primordial, k: Array) -> Array:
@@ -57,13 +63,7 @@ class RunningSpectrum:
         ln10A_s, n_s, alpha_s = (as_array(name, value) for name, value in vars(self).items())
         if ln10A_s.ndim or n_s.ndim or alpha_s.ndim:
             raise ValueError("RunningSpectrum takes one number each. For many, use `jax.vmap`.")
-        verdicts = power_law_verdicts(ln10A_s, n_s)
-        verdicts.append(
-            (
-                namespace_for(alpha_s).isfinite(alpha_s),
-                lambda: f"alpha_s = {alpha_s} is not finite.",
-            )
-        )
+        verdicts = [*power_law_verdicts(ln10A_s, n_s), is_finite_running(alpha_s)]
         if (xp := namespace_for(ln10A_s, n_s, alpha_s)) is not NUMPY:
             return xp.nan_unless(all_hold(verdicts), ln10A_s), n_s, alpha_s
         refuse(objections(verdicts))

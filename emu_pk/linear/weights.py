@@ -4,76 +4,65 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from emu_pk._io.archive import DamagedFile, read_archive, write_archive
 from emu_pk.cosmology.constants import CONVENTIONS
-from emu_pk.cosmology.domain import Box, Domain
-from emu_pk.cosmology.parameters import DEFAULTS, TABLE
-from emu_pk.linear import features
-from emu_pk.linear.axes import AcousticAxis, Axes
-from emu_pk.linear.migrations import migrated
+from emu_pk.cosmology.domain import Domain
+from emu_pk.linear import legacy
+from emu_pk.linear.axes import AcousticAxis, AcousticSpline, Axes, EvenSpline
 from emu_pk.linear.model import Weights
-from emu_pk.linear.network import Network
+from emu_pk.linear.network import packed, unpacked
 
+type AnyWeights = Weights | legacy.LegacyWeights
 SHIPPED = Path(__file__).parents[1] / "data" / "weights.npz"
 _FORMAT = "emu_pk weights"
-_VERSION = 3
+_VERSION = 4
+_NETWORKS = ("shape", "growth", "early")
+
+
+def _plain(value: Any) -> Any:
+    if not hasattr(value, "_asdict"):
+        return value
+    return {name: _plain(each) for name, each in value._asdict().items()}
 
 
 def save_weights(path: Path, weights: Weights, provenance: Mapping[str, Any]) -> None:
-    networks = {"shape": weights.shape, "growth": weights.growth}
-    arrays = {
-        f"{name}_{index}": np.asarray(layer, dtype=np.float32)
-        for name, network in networks.items()
-        for index, layer in enumerate((*network.hidden, network.output))
-    }
+    layers, arrays = packed({name: getattr(weights, name) for name in _NETWORKS})
     header = {
         "conventions": CONVENTIONS,
-        "domain": weights.domain._asdict(),
-        "axes": weights.axes._asdict() | {"acoustic": weights.axes.acoustic._asdict()},
-        "features": weights.features,
-        "layers": {name: len(network.hidden) + 1 for name, network in networks.items()},
+        "domain": _plain(weights.domain),
+        "axes": _plain(weights.axes),
+        **layers,
         "provenance": provenance,
     }
-    write_archive(path, _FORMAT, _VERSION, header, arrays | {"drag": weights.drag})
+    write_archive(path, _FORMAT, _VERSION, header, arrays)
 
 
-def _box(stored: Mapping[str, list[float]]) -> Box:
-    """A parameter that is newer than the weights was at its default while they trained."""
-    bounded = (name for name, facts in TABLE.items() if facts.core)
-    return {name: tuple(stored.get(name) or 2 * [DEFAULTS[name]]) for name in bounded}  # type: ignore[misc]
+def _with_tuples(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _with_tuples(each) for name, each in value.items()}
+    return tuple(value) if isinstance(value, list) else value
 
 
-def _from_parts(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Weights:
-    def network(name: str) -> Network:
-        # In float64, which NumPy would otherwise convert them to on every call.
-        *hidden, output = (
-            arrays[f"{name}_{i}"].astype(float) for i in range(header["layers"][name])
-        )
-        return Network(tuple(hidden), output)
-
-    domain, axes = header["domain"], header["axes"]
-    domain = domain | {name: _box(domain[name]) for name in ("core", "wide")}
-    domain |= {name: tuple(domain[name]) for name in ("k", "z")}
-    axes = axes | {
-        "acoustic": AcousticAxis(**axes["acoustic"]),
-        "growth_k": tuple(axes["growth_k"]),
-    }
-    return Weights(
-        network("shape"),
-        network("growth"),
-        arrays["drag"],
-        Domain(**domain),
-        Axes(**axes),
-        header["features"],
+def _from_parts(header: dict[str, Any], arrays: dict[str, Any]) -> AnyWeights:
+    if is_legacy := header["format_version"] < _VERSION:
+        legacy.migrate(header, arrays)
+    networks = unpacked(header, arrays)
+    domain = Domain(**_with_tuples(header["domain"]))
+    if is_legacy:
+        return legacy.LegacyWeights(networks["shape"], networks["growth"], arrays["drag"], domain)
+    stored = _with_tuples(header["axes"])
+    shape, early = (
+        AcousticSpline(**stored[name] | {"axis": AcousticAxis(**stored[name]["axis"])})
+        for name in ("shape", "early")
     )
+    axes = Axes(shape, EvenSpline(**stored["growth"]), early, stored["handover"])
+    return Weights(**networks, domain=domain, axes=axes)
 
 
-def load_weights(path: Path) -> tuple[Weights, dict[str, Any]]:
+def load_weights(path: Path) -> tuple[AnyWeights, dict[str, Any]]:
     """The weights and their header."""
     try:
-        header, arrays = migrated(*read_archive(path, _FORMAT, _VERSION))
+        header, arrays = read_archive(path, _FORMAT, _VERSION)
         weights, trained_with = _from_parts(header, arrays), header["conventions"]
     except (KeyError, TypeError) as error:
         raise DamagedFile(f"{path} is damaged: its header lacks or garbles {error}.") from error
@@ -81,8 +70,4 @@ def load_weights(path: Path) -> tuple[Weights, dict[str, Any]]:
         n: value for n, value in trained_with.items() if CONVENTIONS.get(n, value) != value
     }:
         raise ValueError(f"{path} was trained with other conventions than this release's: {other}.")
-    if weights.features not in features.VERSIONS:
-        raise ValueError(
-            f"{path} needs version {weights.features} of the features. Upgrade emu_pk."
-        )
     return weights, header

@@ -9,7 +9,7 @@ from emu_pk.reference.generate import generate
 from emu_pk.reference.request import Request
 from emu_pk.reference.solver import REPEAT_TOLERANCE, largest_difference
 from emu_pk.reference.store import Store
-from emu_pk.reference.training_design import TrainingDesign
+from emu_pk.reference.training_design import class_designs
 
 _FOLDERS = {
     "training": TRAINING_SOLVES,
@@ -21,7 +21,7 @@ _FOLDERS = {
 
 def _designs(job: str) -> dict[str, list[Request]]:
     if job == "training":
-        return TrainingDesign().requests_by_family()
+        return class_designs()
     try:
         from emu_pk.validation.catalogue import catalogue
     except ImportError as error:
@@ -47,10 +47,7 @@ def main(arguments: list[str] | None = None) -> int:
     store, designs = Store(options.store or _FOLDERS[options.job]), _designs(options.job)
     if options.job == "verify" and store.folder.resolve() == SUITE_SOLVES.resolve():
         parser.error("`verify` needs a --store other than the one that it checks.")
-    if options.job == "training":
-        requests = TrainingDesign().requests()
-    else:
-        requests = [request for design in designs.values() for request in design]
+    requests = [request for design in designs.values() for request in design]
     failed = generate(store, requests, workers=options.workers, scheduler=options.scheduler)
     for name, design in designs.items() if options.pack else ():
         if count := store.pack(name, design):

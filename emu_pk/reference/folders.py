@@ -9,5 +9,7 @@ SUITE = next(
     _PACKAGE.parent / "accuracy_tests",
 )
 SUITE_SOLVES = SUITE / "solves"  # all that do not train: held out, for development, and searched
+EXAMPLES = SUITE.parent / "examples"  # one of which the suite scores
 TRAINING_SOLVES = _PACKAGE.parent / "solves"
+TEACHER_FILE = SUITE / "teacher.npz"  # that of the shipped weights, which the search uses
 PINNED_FILE = SUITE / "pinned.json"

@@ -13,6 +13,7 @@ from concurrent.futures.process import BrokenProcessPool
 
 from tqdm import tqdm
 
+from emu_pk.reference.camb_nonlinear import NonlinearRequest
 from emu_pk.reference.request import Request
 from emu_pk.reference.solver import Solve, SolveFailed, require_classy, solve
 from emu_pk.reference.store import Store
@@ -24,7 +25,9 @@ _PR_SET_PDEATHSIG = 1
 
 def _attempt(request: Request) -> Outcome:
     try:
-        return request, solve(request)
+        return request, request.solved() if isinstance(request, NonlinearRequest) else solve(
+            request
+        )
     except SolveFailed as error:
         return request, error
 
@@ -42,18 +45,20 @@ def _end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _new_worker() -> ProcessPoolExecutor:
-    """A pool of one, so that a crash is pinned on one solve and costs no other."""
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def new_pool(workers: int) -> ProcessPoolExecutor:
     # Forking a process that has started JAX's threads can deadlock.
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
 
 
 def _on_this_machine(requests: Sequence[Request], workers: int | None) -> Iterator[Outcome]:
     require_classy()
-    if workers is None:
-        workers = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     waiting, suspects = deque(requests), set[str]()
-    idle = [_new_worker() for _ in range(min(workers, len(requests)))]
+    # Pools of one, so that a crash is pinned on one solve and costs no other.
+    idle = [new_pool(1) for _ in range(min(workers or cores(), len(requests)))]
     running: dict[Future[Outcome], tuple[ProcessPoolExecutor, Request]] = {}
     try:
         while waiting or running:
@@ -63,7 +68,7 @@ def _on_this_machine(requests: Sequence[Request], workers: int | None) -> Iterat
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 worker, request = running.pop(future)
                 crashed = isinstance(future.exception(), BrokenProcessPool)
-                idle.append(_new_worker() if crashed else worker)
+                idle.append(new_pool(1) if crashed else worker)
                 if not crashed:
                     yield future.result()
                 elif request.key in suspects:
@@ -121,7 +126,7 @@ def generate(
     for request, outcome in tqdm(outcomes, total=len(wanted), unit="solve", smoothing=0.02):
         if isinstance(outcome, SolveFailed):
             store.record_failure(request, str(outcome))
-            tqdm.write(f"CLASS failed on {request.params}: {outcome}")
+            tqdm.write(f"The solver failed on {request.params}: {outcome}")
             failed.append(request)
         else:
             store.save(request, outcome)

@@ -8,15 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emu_pk.cosmology.parameters import DEFAULTS, MASS_FRACTIONS, Parameters
+from emu_pk.cosmology.parameters import MASS_FRACTIONS, Parameters
+from emu_pk.cosmology.standard import in_full
 from emu_pk.reference import differences
-from emu_pk.reference.designs import SPLITS, cosmologies, spectrum_request, spectrum_requests
+from emu_pk.reference.designs import (
+    LIGHT_FIDUCIALS,
+    SPLITS,
+    cosmologies,
+    ordered_cosmologies,
+    spectrum_request,
+    spectrum_requests,
+)
 from emu_pk.reference.folders import PINNED_FILE, SUITE_SOLVES
 from emu_pk.reference.regions import REGIONS
 from emu_pk.reference.request import Modes, Request
 from emu_pk.reference.store import Store
 
-ZERO_MASS = "sum_mnu_at_0"
 SEARCH = "search"  # the design that holds what `python -m emu_pk.validation.hunt` has solved
 FORECAST_FIDUCIALS = {
     "held-out": Parameters(0.02237, 0.12, 0.6736, 0.9649, 3.044, 0.06, nu_r1=0.0, nu_r2=0.0),
@@ -36,7 +43,7 @@ class Point(NamedTuple):
 type Sample = Callable[[str], Sequence[Point]]  # of the split: "held-out" or "development"
 
 
-def _shard_name(split: str, design: str) -> str:
+def shard_name(split: str, design: str) -> str:
     return design if split == "held-out" else f"{split}-{design}"
 
 
@@ -50,7 +57,7 @@ def held_out_only(points: Callable[[], Sequence[Point]]) -> Sample:
 
 @cache
 def _spectra(design: str, split: str) -> list[Point]:
-    return one_each(spectrum_requests(SPLITS[split][design]), _shard_name(split, design))
+    return one_each(spectrum_requests(SPLITS[split][design]), shard_name(split, design))
 
 
 def spectra(design: str) -> Sample:
@@ -59,31 +66,31 @@ def spectra(design: str) -> Sample:
 
 
 @cache
-def _slopes(name: str, split: str) -> list[Point]:
+def _slopes(name: str, design: str, split: str) -> list[Point]:
+    drawn = SPLITS[split][design]
     # Those in the mass fractions vanish unless the masses differ.
-    points = cosmologies(SPLITS[split]["derivative"], name in MASS_FRACTIONS)
-    if name == ZERO_MASS:
-        equal = {fraction: DEFAULTS[fraction] for fraction in MASS_FRACTIONS}
-        points, name = tuple(p._replace(sum_mnu=0.0, **equal) for p in points), "sum_mnu"
+    points = cosmologies(drawn, name in MASS_FRACTIONS)
+    if name == differences.ORDERED_MASS:
+        points = ordered_cosmologies(drawn) + (LIGHT_FIDUCIALS if split == "held-out" else ())
 
     def requests(p: Parameters) -> list[Request]:
         if name == "z":
             return [differences.redshift_request(p)]
         return [] if name in differences.EXACT else differences.parameter_requests(p, name)
 
-    return [Point(p, requests(p), _shard_name(split, "derivative")) for p in points]
+    return [Point(p, requests(p), shard_name(split, design)) for p in points]
 
 
-def slopes(name: str) -> Sample:
-    """With the solves for a difference in this parameter, in "z", or at `ZERO_MASS`."""
-    return partial(_slopes, name)
+def slopes(name: str, design: str = "derivative") -> Sample:
+    """With the solves for a difference in this parameter, in "z", or in `ORDERED_MASS`."""
+    return partial(_slopes, name, design)
 
 
 def with_full_hierarchy(name: str, index: int) -> Sample:
     """One cosmology of `slopes(name)`, differenced also at the reference's full precision."""
 
     def points() -> list[Point]:
-        p, requests, design = _slopes(name, "held-out")[index]
+        p, requests, design = _slopes(name, "derivative", "held-out")[index]
         return [
             Point(p, [*requests, *differences.parameter_requests(p, name, "converged")], design)
         ]
@@ -105,22 +112,47 @@ def _precision_pairs() -> list[Point]:
 precision_pairs = held_out_only(_precision_pairs)
 
 
+@cache
+def _broad_pairs() -> list[Point]:
+    richest = max(
+        _spectra("broad", "held-out"), key=lambda x: x.params.omega_b / x.params.omega_cdm
+    )
+    return [
+        Point(p, [spectrum_request(p, early=True, level="higher"), *requests], "higher")
+        for p, requests, _ in (richest, _spectra("extended", "held-out")[1])
+    ]
+
+
+# The same with early redshifts: for the most baryons, and with the optional parameters.
+broad_pairs = held_out_only(_broad_pairs)
+
+
+def without_solves(design: str) -> Sample:
+    return lambda split: [Point(p) for p in cosmologies(SPLITS[split][design])]
+
+
 def _dense_request(p: Parameters) -> Request:
+    # With more matter, the BAO are longer in k and reach farther.
+    later = np.arange(0.87, 1.5, 0.03) if p.omega_cdm > 0.3 else [0.87, 0.92, 1.0, 1.2]
     grid = {"P_k_max_1/Mpc": 0.5, "k_per_decade_for_pk": 12, "k_per_decade_for_bao": 80}
     modes = [
         Modes("acoustic", [0.05 * p.h], grid | {"k_bao_width": 5}),
         # The last of the BAO, at three or more nodes a period.
-        Modes("small", [*np.arange(0.53, 0.85, 0.016), 0.87, 0.92, 1.0, 1.2, 1.6, 2.3, 3.4]),
+        Modes("small", [*np.arange(0.53, 0.85, 0.016), *later, 1.6, 2.3, 3.4]),
         Modes("tail", [k * p.h for k in (10.0, 18.0, 32.0, 56.0, 100.0, 170.0, 300.0)]),
     ]
     return Request(p, modes, differences.redshift_request(p).z)
 
 
 @cache
-def dense(split: str) -> list[Point]:
+def _dense(design: str, split: str) -> list[Point]:
+    requests = map(_dense_request, cosmologies(SPLITS[split][design]))
+    return one_each(requests, shard_name(split, design))
+
+
+def dense(design: str) -> Sample:
     """With enough nodes that integrals over the spectrum converge, and redshifts to difference."""
-    requests = map(_dense_request, cosmologies(SPLITS[split]["quantities"]))
-    return one_each(requests, _shard_name(split, "quantities"))
+    return partial(_dense, design)
 
 
 def forecast_request(p: Parameters) -> Request:
@@ -136,7 +168,7 @@ def forecast(split: str) -> list[Point]:
         for offset in differences.parameter_stencil(fiducial, name).offsets
     ]
     requests = [forecast_request(p) for p in (fiducial, *moved)]
-    return [Point(fiducial, requests, _shard_name(split, "forecast"))]
+    return [Point(fiducial, requests, shard_name(split, "forecast"))]
 
 
 @cache
@@ -154,12 +186,14 @@ def pinned() -> dict[str, Sample]:
 
 @cache
 def _untrained(split: str) -> tuple[list[Point], Parameters]:
-    points = [point for design in (*REGIONS, "tail") for point in _spectra(design, split)]
+    points = [
+        point for design in (*REGIONS, "tail", "extended_tail") for point in _spectra(design, split)
+    ]
     if split == "held-out":
         points += [point for finds in _pinned().values() for point in finds]
         points += one_each(map(spectrum_request, Store(SUITE_SOLVES).cosmologies(SEARCH)), SEARCH)
         points += _untrained("development")[0]
-    return points, Parameters.of(np.array([point.params for point in points]))
+    return points, Parameters.of(np.array([in_full(point.params) for point in points]))
 
 
 def known(region: str) -> Sample:

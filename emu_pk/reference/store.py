@@ -35,6 +35,12 @@ def _shard(path: Path, _modified: int) -> dict[str, Entry] | DamagedFile:
         return error
 
 
+def _as_solve(entry: Entry) -> Solve:
+    header, k, power = entry
+    z = np.array(header["description"]["z"])
+    return Solve(k, z, power, header["seconds"], header["retries"])
+
+
 class Store:
     def __init__(self, folder: Path | str) -> None:
         self.folder = Path(folder)
@@ -70,7 +76,7 @@ class Store:
             if arrays.keys() != {"k", "power"}:
                 raise DamagedFile(f"{path} does not hold the solve that its name stands for.")
             kept = {name: header[name] for name in ("description", "seconds", "retries")}
-            params = dict(zip(NAMES, header["params"], strict=False))
+            params = Parameters(*header["params"], **header.get("optional", {})).given
             return Entry({"params": params, **kept}, arrays["k"], arrays["power"])
         if self._damage:
             raise self._damage[0]
@@ -79,15 +85,15 @@ class Store:
         raise MissingSolve(f"{self.folder} has no solve of {request.params}. {cause}")
 
     def load(self, request: Request) -> Solve:
-        header, k, power = self._entry(request)
-        if key_of(header["description"]) != request.key:
+        entry = self._entry(request)
+        if key_of(entry.header["description"]) != request.key:
             raise DamagedFile(f"{self.folder} holds another solve under the key {request.key}.")
-        z = np.array(header["description"]["z"])
-        return Solve(k, z, power, header["seconds"], header["retries"])
+        return _as_solve(entry)
 
     def save(self, request: Request, solve: Solve) -> None:
         header = {
-            "params": [float(value) for value in request.params],
+            "params": [float(request.params.given[name]) for name in NAMES],
+            "optional": {n: float(x) for n, x in request.params.given.items() if n not in NAMES},
             "description": request.description,
             "seconds": round(solve.seconds, 2),
             "retries": solve.retries,
@@ -117,6 +123,12 @@ class Store:
             raise self._damage[0]
         shards = (shard for name, shard in self._shards.items() if name.startswith(f"{design}."))
         return [Parameters(**entry.header["params"]) for s in shards for entry in s.values()]
+
+    def everything(self) -> list[tuple[Parameters, Solve]]:
+        """All that is in shards."""
+        if self._damage:
+            raise self._damage[0]
+        return [(Parameters(**e.header["params"]), _as_solve(e)) for e in self._packed.values()]
 
     def record_failure(self, request: Request, error: str) -> None:
         record = {"format_version": _VERSION, "description": request.description, "error": error}

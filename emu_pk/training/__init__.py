@@ -1,1 +1,1 @@
-"""From CLASS solves to weights: physics plus Gaussian processes teach two small networks."""
+"""From CAMB and CLASS to weights: physics and large networks teach three small ones."""

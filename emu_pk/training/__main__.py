@@ -1,126 +1,120 @@
-"""Train weights from the stored solves. Interrupt it at will: a second run resumes."""
+"""Train weights from CAMB and the stored CLASS solves. A second run resumes an interrupted one."""
 
 import argparse
 import logging
 import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from queue import Queue
 
 import jax
 
 from emu_pk.linear.model import Weights
 from emu_pk.linear.weights import save_weights
+from emu_pk.reference.camb_batches import camb_cosmologies, camb_solves
 from emu_pk.reference.folders import SUITE_SOLVES, TRAINING_SOLVES
-from emu_pk.reference.generate import missing
+from emu_pk.reference.generate import cores, missing, new_pool
 from emu_pk.reference.store import Store
-from emu_pk.reference.training_design import TrainingDesign
+from emu_pk.reference.training_design import class_designs, teaching_solves
 from emu_pk.training.budget import budget_requests, error_budget
-from emu_pk.training.distil import Schedule, distil
-from emu_pk.training.drag import fit_drag
-from emu_pk.training.examples import BLANK_LESSONS, make_lessons
-from emu_pk.training.progress import Progress
-from emu_pk.training.regressions import finishing_table, growth_table, shape_table
-from emu_pk.training.sampling import draw_cosmologies
-from emu_pk.training.scan import scan
-from emu_pk.training.target import AXES, DOMAIN, FEATURES
-from emu_pk.training.teacher import BLANK_TEACHER, fit_teacher
+from emu_pk.training.pipeline import (
+    FINISHING,
+    FROM_CAMB,
+    LESSON_PARTS,
+    SCHEDULES,
+    TEACHER_SCHEDULES,
+    Pipeline,
+    on_core,
+)
+from emu_pk.training.target import AXES, DOMAIN
+from emu_pk.training.teacher import save_teacher
 
 log = logging.getLogger("emu_pk.training")
 
-EXAMPLES = 65_536
-SCANNED = 16_384
-DRAG_COSMOLOGIES = 240
-EXAMPLE_SEED = 1100
-SCHEDULES = {
-    "shape": Schedule(widths=(64, 64, 64), steps=2_400_000, batch=256, rate=3e-3),
-    "growth": Schedule(widths=(96, 96, 96), steps=2_400_000, batch=384, rate=3e-3),
-    "finishing": Schedule(widths=(96, 96, 96), steps=250_000, batch=384, rate=1e-4),
-}
+
+def _side_by_side(jobs: Sequence[Callable[[], object]], workers: int) -> None:
+    """Each in a process of its own, on one core. They leave their results in the work folder."""
+    if workers == 1:
+        return  # each then runs when its result is first needed
+    free: Queue[int] = Queue()
+    for index in range(workers):
+        free.put(index)
+
+    def run(job: Callable[[], object]) -> None:
+        index = free.get()
+        with new_pool(1) as pool:
+            pool.submit(on_core, index, job).result()
+        free.put(index)
+
+    with ThreadPoolExecutor(workers) as threads:
+        list(threads.map(run, jobs))
 
 
-def _scaled(count: int, effort: float, least: int) -> int:
-    return max(round(count * min(effort, 1)), least)
-
-
-def train(
-    store: Store, design: TrainingDesign, output: Path, work: Path, seed: int, effort: float
-) -> None:
-    drag = fit_drag(_scaled(DRAG_COSMOLOGIES, effort, 60))  # first, since it alone runs CLASS
-    requests = design.requests()
-    stage = Progress(work).then("teacher", [request.key for request in requests])
-    teacher = jax.device_put(stage.load_or_make(BLANK_TEACHER, lambda: fit_teacher(store, design)))
-
-    count = _scaled(EXAMPLES, effort, 1024)
-    stage = stage.then("examples", count)
-    log.info("labelling %d cosmologies with the teacher", count)
-    lessons = stage.load_or_make(
-        BLANK_LESSONS,
-        lambda: make_lessons(teacher, draw_cosmologies(count, EXAMPLE_SEED), EXAMPLE_SEED),
-    )
-
-    schedules = {
-        name: schedule._replace(steps=max(int(round(schedule.steps * effort, -2)), 100))
-        for name, schedule in SCHEDULES.items()
-    }
-    shape = [(shape_table(lessons), schedules["shape"])]
-    table = growth_table(lessons)
-    growth = [
-        (table, schedules["growth"]),
-        (finishing_table(table, lessons), schedules["finishing"]),
-    ]
+def train(pipeline: Pipeline, output: Path, workers: int) -> None:
+    if pipeline.needs_camb():
+        camb_solves(pipeline.work, pipeline.camb_count, workers)
+    _side_by_side([partial(pipeline.from_camb, name) for name in FROM_CAMB], workers)
+    _side_by_side([pipeline.teacher], workers)
+    teacher = pipeline.teacher()
+    _side_by_side([partial(pipeline.lessons, part) for part in range(LESSON_PARTS)], workers)
+    _side_by_side([partial(pipeline.student, name) for name in SCHEDULES], workers)
     weights = Weights(
-        distil(shape, seed, stage._replace(stage="shape")),
-        distil(growth, seed, stage._replace(stage="growth")),
-        drag,
-        DOMAIN,
-        AXES,
-        FEATURES,
+        **{name: pipeline.student(name) for name in SCHEDULES}, domain=DOMAIN, axes=AXES
     )
+
     budget = error_budget(Store(SUITE_SOLVES), teacher, weights)
-    scanned = scan(teacher, weights, _scaled(SCANNED, effort, 256))
+    schedules = SCHEDULES | {f"teacher {name}": each for name, each in TEACHER_SCHEDULES.items()}
+    schedules |= {f"finishing {name}": each for name, each in FINISHING.items()}
+    camb_count = len(camb_cosmologies(pipeline.camb_count))
     provenance = {
-        "solves": len(requests),
-        "cosmologies": {name: family.bands[0].size for name, family in design._asdict().items()},
-        "examples": count,
-        "seed": seed,
-        "schedules": {name: schedule._asdict() for name, schedule in schedules.items()},
+        "solves": {"CAMB": camb_count, "CLASS": len(teaching_solves(Store(pipeline.store)))},
+        "examples": LESSON_PARTS * pipeline.examples_in_a_part,
+        "seed": pipeline.seed,
+        "schedules": {name: pipeline.schedule(each)._asdict() for name, each in schedules.items()},
         "development_cosmologies": len(budget_requests()),
         "error_budget": budget,
-        "scan": scanned,
     }
     save_weights(output, weights, provenance)
+    save_teacher(output.with_name("teacher.npz"), teacher)
     for step, (median, largest) in budget.items():
-        log.info("development split, %-14s median %g %%, max %g %%", step + ":", median, largest)
-    for region, found in scanned.items():
-        log.info("scan, %s: worst of %d is %g %% from the teacher, at %s", region, *found.values())
+        log.info("development split, %-22s median %g %%, max %g %%", step + ":", median, largest)
     log.info("Compare candidates with: pytest accuracy_tests --development --weights %s", output)
 
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m emu_pk.training", description=__doc__)
-    parser.add_argument("--store", type=Path, default=TRAINING_SOLVES, help="the training solves")
+    parser.add_argument(
+        "--store", type=Path, default=TRAINING_SOLVES, help="CLASS's training solves"
+    )
     parser.add_argument("--output", type=Path, default=Path("build/weights.npz"))
     parser.add_argument(
         "--work", type=Path, default=Path("build/training"),
         help="where progress is saved; empty it after changing the training code",
     )  # fmt: skip
     parser.add_argument("--seed", type=int, default=0, help="of the networks' start and batches")
-    parser.add_argument("--effort", type=float, default=1.0, help="scales the number of steps")
+    parser.add_argument("--effort", type=float, default=1.0, help="scales the solves and steps")
+    parser.add_argument("--workers", type=int, default=cores(), help="default: one a core")
     options = parser.parse_args(arguments)
     if not 0 < options.effort <= 100:
         parser.error("--effort must be above 0 and at most 100.")
+    if not 1 <= options.workers <= cores():
+        parser.error(f"--workers must be from 1 to {cores()}, the number of cores.")
 
-    store, design = Store(options.store), TrainingDesign()
-    if absent := missing(store, design.requests()) + missing(
+    needed = [request for design in class_designs().values() for request in design]
+    if absent := missing(Store(options.store), needed) + missing(
         Store(SUITE_SOLVES), budget_requests()
     ):
         sys.exit(
-            f"{len(absent)} solves are missing from {store.folder} or {SUITE_SOLVES}, or damaged. "
-            "Run `python -m emu_pk.reference training`, and the same with `development`."
+            f"{len(absent)} solves are missing from {options.store} or {SUITE_SOLVES}, or damaged. "
+            "Run `python -m emu_pk.reference training --pack`, and the same with `development`."
         )
     logging.basicConfig(format="%(message)s")
     log.setLevel(logging.INFO)
     with jax.enable_x64(True):
-        train(store, design, options.output, options.work, options.seed, options.effort)
+        pipeline = Pipeline(options.store, options.work, options.seed, options.effort)
+        train(pipeline, options.output, options.workers)
 
 
 if __name__ == "__main__":

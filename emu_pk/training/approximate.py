@@ -9,7 +9,7 @@ Two linear systems run from deep in the radiation era on the exact background:
 
 Derivatives are with respect to ln a. Everything here needs float64.
 
-No constant here need be exact, since the Gaussian processes fit whatever is left. Those that cite
+No constant here need be exact, since the teacher fits whatever is left. Those that cite
 no source are empirical, and were set by trial.
 """
 
@@ -23,24 +23,15 @@ import numpy as np
 from emu_pk._arrays import Array
 from emu_pk._arrays.jax_namespace import JAX
 from emu_pk.cosmology import constants as c
-from emu_pk.cosmology.background import (
-    OMEGA_PER_EV,
-    Background,
-    drag_scale_factor,
-    neutrino_density,
-)
+from emu_pk.cosmology.background import Background, Radiation, drag_scale_factor
+from emu_pk.cosmology.neutrinos import is_counted
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.linear.closed_form import curvature_factor
+from emu_pk.training.gas import gas_history
 
-LN_A = np.linspace(-2.0, 0.0, 41)  # where results are returned
-_STEPS = np.concatenate(
-    [
-        np.linspace(-23.0, -9.0, 32, endpoint=False),
-        np.linspace(-9.0, -2.6, 36, endpoint=False),
-        np.linspace(-2.6, -2.0, 12, endpoint=False),
-        LN_A,
-    ]
-)
+LN_A = np.linspace(-5.72, 0.0, 105)  # where results are returned
+_EARLY_STEPS = [(-22.0, -9.0, 46), (-9.0, -6.6, 13), (-6.6, LN_A[0], 8)]
+_STEPS = np.concatenate([*(np.linspace(*each, endpoint=False) for each in _EARLY_STEPS), LN_A])
 # The L-stable fourth-order SDIRK method of Hairer & Wanner (1996, table IV.6.5).
 _DIAGONAL = 1 / 4
 _TABLEAU = np.array(
@@ -72,15 +63,17 @@ class Epoch(NamedTuple):
     slow_neutrinos: Array  # the rest mass of one eV
     fluid_inertia: Array  # rho + p of radiation and dark energy
     gas_sound_speed_squared: Array
+    compton_drag: Array  # on the reionized gas, over H
 
 
-def _epochs(p: Parameters) -> Epoch:
+def _epochs(p: Parameters, heated: bool) -> Epoch:
     """The background at every stage of every step."""
     a = jnp.exp(_STAGE_LN_A)
     background = Background(p, JAX)
     total, slope = jax.jvp(background.total, (a,), (a,))
-    cold, slow = background.cold(a) / total, OMEGA_PER_EV * a / total
+    cold, slow = background.cold(a) / total, Radiation.of(p).per_ev * a / total
     inertia = (4 * total - slope - 2 * background.curvature(a)) / (3 * total)
+    sound_speed_squared, compton_drag = gas_history(p, _STAGE_LN_A, heated)
     return Epoch(
         a=a,
         horizon=c.HUBBLE_DISTANCE * a / jnp.sqrt(total),
@@ -88,7 +81,8 @@ def _epochs(p: Parameters) -> Epoch:
         cold=cold,
         slow_neutrinos=slow,
         fluid_inertia=inertia - cold - slow * p.sum_mnu,
-        gas_sound_speed_squared=_gas_sound_speed_squared(p, a, total),
+        gas_sound_speed_squared=sound_speed_squared,
+        compton_drag=compton_drag,
     )
 
 
@@ -113,6 +107,7 @@ def _integrate(stage: Stage, start: Array, epochs: Epoch, keep: Callable[[Array]
 
 def _dust_contrast(p: Parameters, k: Array, shear: Array, epochs: Epoch) -> Array:
     """The synchronous-gauge contrast for unit curvature; `shear` is 1 - 3K/k^2."""
+    curvature = -p.Omega_k * (p.h / (c.HUBBLE_DISTANCE * k)) ** 2  # 1 - shear would lose its digits
 
     def rates(e: Epoch, delta: Array, eta: Array, gamma: Array) -> Array:
         x2 = (k * e.horizon) ** 2
@@ -122,7 +117,7 @@ def _dust_contrast(p: Parameters, k: Array, shear: Array, epochs: Epoch) -> Arra
         flow = -cutoff * (source / (1 + cutoff) + gamma) / (1 + 4.5 * dust)
         d_delta = 3 * flow - x2 * shear * alpha
         d_gamma = source / (1 + cutoff) - (1 + cutoff) * gamma
-        return jnp.stack([d_delta, (flow - (1 - shear) / 3 * d_delta) / shear, d_gamma])
+        return jnp.stack([d_delta, (flow - curvature * d_delta) / shear, d_gamma])
 
     def stage(e: Epoch, base: Array, tau: Array) -> Array:
         columns = [unit[:, None] - tau * rates(e, *unit) for unit in np.eye(3)]
@@ -134,45 +129,15 @@ def _dust_contrast(p: Parameters, k: Array, shear: Array, epochs: Epoch) -> Arra
     return _integrate(stage, start, epochs, lambda state: -state[0])
 
 
-def _gas_sound_speed_squared(p: Parameters, a: Array, total: Array) -> Array:
-    """At each stage: Compton heating, by relic electrons and then by CLASS's tanh reionization."""
-    z = 1 / a - 1
-    # The electrons left over from recombination go as sqrt(omega_m) / omega_b (Peebles 1968).
-    relic = 1.13e-5 * jnp.sqrt(p.omega_b + p.omega_cdm) / p.omega_b * (1 + z / 230)
-    y_reio = (1 + c.Z_REIO) ** 1.5
-    hydrogen = jnp.tanh((y_reio - (1 + z) ** 1.5) / (0.75 * (1 + c.Z_REIO) ** 0.5))
-    # Per hydrogen nucleus, with 0.08 helium, which is ionized twice from z = 3.5, as in CLASS.
-    electrons = jnp.minimum(relic, 1) + 0.54 * (1 + hydrogen) + 0.04 * (1 + jnp.tanh(7 - 2 * z))
-    # 8 sigma_T a_rad T^4 / (3 m_e c), over 100 km/s/Mpc.
-    rate = (8.37e-3 / a**2 / jnp.sqrt(total) * electrons / (1.08 + electrons)).ravel()
-
-    # The ratio to the photon temperature relaxes; stages need not come in order of time.
-    order = np.argsort(_STAGE_LN_A.ravel())
-    widths = np.diff(_STAGE_LN_A.ravel()[order], prepend=_STEPS[0])
-    mean_rate = (rate[order] + jnp.roll(rate[order], 1).at[0].set(rate[0])) / 2
-
-    def relax(ratio: jax.Array, inputs: Any) -> tuple[jax.Array, jax.Array]:
-        width, coupling = inputs
-        settled = coupling / (1 + coupling)
-        ratio = settled + (ratio - settled) * jnp.exp(-(1 + coupling) * width)
-        return ratio, ratio
-
-    ratio = jax.lax.scan(relax, jnp.ones(()), (widths, mean_rate))[1][np.argsort(order)]
-    adiabatic = 5 / 3 * ratio - jnp.where(z.ravel() < 1e3, rate * (1 - ratio), 1) / 3
-    particles_per_proton_mass = 0.755 * (1 + electrons) + 0.061  # for a helium fraction of 0.245
-    # The number is Boltzmann's constant over m_p c^2, per kelvin.
-    return 9.18e-14 * c.T_CMB / a * particles_per_proton_mass * adiabatic.reshape(z.shape)
-
-
 def _streaming(p: Parameters, k: Array, epochs: Epoch) -> tuple[Array, Array]:
     """Cold matter over its value were everything cold, and each neutrino state over cold matter."""
     masses = jnp.repeat(jnp.stack(p.masses), 2)
-    baryons = p.omega_b / (p.omega_b + p.omega_cdm)
+    baryons, radiation = p.omega_b / (p.omega_b + p.omega_cdm), Radiation.of(p)
 
     def stage(e: Epoch, base: Array, tau: Array) -> Array:
-        loading = 0.75 * p.omega_b * e.a / c.OMEGA_PHOTONS
+        loading = 0.75 * p.omega_b * e.a / radiation.photons
         coupled = jax.nn.sigmoid(jnp.log(0.8 * drag_scale_factor(p) / e.a) / 0.12)
-        energy = jnp.hypot(masses * e.a / c.NEUTRINO_TEMPERATURE, c.MEAN_NEUTRINO_MOMENTUM)
+        energy = jnp.hypot(masses * e.a / radiation.temperature, c.MEAN_NEUTRINO_MOMENTUM)
         speeds = jnp.hstack([0, 0, 0, np.tile(_STREAM_SPEEDS, 3) / energy])[:, None]
         neutrinos = e.slow_neutrinos * masses * np.tile(_STREAM_WEIGHTS, 3)
         pull = 1.5 * jnp.hstack([e.cold * (1 - baryons), e.cold * baryons, neutrinos])[:, None]
@@ -182,7 +147,9 @@ def _streaming(p: Parameters, k: Array, epochs: Epoch) -> tuple[Array, Array]:
         drag = coupled * x / jnp.sqrt(3 + 3 * loading + (x / 15) ** 2)
         damping = speeds * x + _IS_BARYONS * drag
         stiffness = damping**2 + _IS_BARYONS * e.gas_sound_speed_squared * x**2
-        response = tau / (1 + tau * (e.friction + 2 * damping) + tau**2 * stiffness)
+        # Beyond the horizon, the photons move with the gas.
+        friction = e.friction + _IS_BARYONS * e.compton_drag * x**2 / (x**2 + 9)
+        response = tau / (1 + tau * (friction + 2 * damping) + tau**2 * stiffness)
         free_rate = response * (base[1] / tau - stiffness * base[0])
         free, gain = base[0] + tau * free_rate, tau * response
         kick = x**2 * jnp.exp(-x) / (1 + e.a / 3e-4)  # radiation's pull at horizon entry
@@ -198,12 +165,12 @@ def _streaming(p: Parameters, k: Array, epochs: Epoch) -> tuple[Array, Array]:
     return cold / contrast[:, 0], states / cold[:, None]
 
 
-def approximate(p: Parameters, counted: Array, k: Array) -> Array:
+def approximate(p: Parameters, k: Array, heated: bool) -> Array:
     """The reduced cold spectrum, and ln(P_m / P_cb), by `LN_A` and `k` (in h/Mpc).
 
-    `counted` is the share of each neutrino state that counts as matter.
+    Reionization leaves the gas `heated` in CLASS, but not in CAMB.
     """
-    epochs = _epochs(p)
+    epochs = _epochs(p, heated)
     shear = curvature_factor(k, p.Omega_k, JAX)
     # Below the first mode of a closed universe, solve the mode that has the levelled-off factor.
     ratio = -3 * p.Omega_k / (c.HUBBLE_DISTANCE * k) ** 2
@@ -214,6 +181,8 @@ def approximate(p: Parameters, counted: Array, k: Array) -> Array:
     cold = _dust_contrast(p, k, shear, epochs) / unit * suppression
 
     a = np.exp(LN_A)[:, None]
-    shares = counted * neutrino_density(jnp.stack(p.masses), a, JAX) / Background(p).cold(a)
+    masses = jnp.stack(p.masses)
+    densities = jnp.where(is_counted(masses), Radiation.of(p).neutrinos(masses, a, JAX), 0)
+    shares = densities / Background(p).cold(a)
     total = (1 + (shares[..., None] * neutrinos).sum(axis=1)) / (1 + shares.sum(axis=1))[:, None]
     return 2 * jnp.log(jnp.stack([cold, total]))

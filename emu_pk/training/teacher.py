@@ -1,141 +1,98 @@
-"""The teacher: the physical approximation plus the fitted residuals. Accurate, but slow."""
+"""The teacher: a physical approximation, what CAMB adds to it, and what CLASS adds to that.
 
-from collections.abc import Callable
+Its answers are by quantity, redshift and k r_drag. The two quantities are cold matter's reduced
+spectrum, and ln(P_m / P_cb). Everything here is for one cosmology, and needs float64.
+"""
+
+from pathlib import Path
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
-from scipy.interpolate import make_interp_spline
 
 from emu_pk._arrays import Array
+from emu_pk._arrays.jax_namespace import JAX
+from emu_pk._io.archive import read_archive, write_archive
 from emu_pk.cosmology.background import acoustic_scale
 from emu_pk.cosmology.parameters import Parameters
-from emu_pk.linear.closed_form import reduced_spectrum
-from emu_pk.reference.store import Store
-from emu_pk.reference.training_design import (
-    MASSIVE,
-    MASSLESS,
-    REDSHIFTS,
-    Band,
-    Family,
-    TrainingDesign,
-)
+from emu_pk.linear.features import Features
+from emu_pk.linear.network import Network, packed, unpacked
+from emu_pk.reference.training_design import AXIS, U
 from emu_pk.training.approximate import LN_A, approximate
-from emu_pk.training.residual import (
-    Piece,
-    blank_pieces,
-    fit_residual,
-    massive_points,
-    massless_points,
-    predict_residual,
-)
+from emu_pk.training.resampling import lagrange, spline_matrix
 
-_BATCH = 128
-_TRAINING_LN_A = -np.log1p(REDSHIFTS)
+_GAS_INPUTS = np.array([0, 1, 2, 4, 5, 6, 16])
+_FORMAT, _VERSION = "emu_pk teacher", 1
+SMOOTH_LN_U = np.linspace(np.log(2e-3), np.log(1.3e5), 72)  # where the approximation is solved
+_FROM_SMOOTH, _FROM_NODES = spline_matrix(SMOOTH_LN_U, 7), spline_matrix(AXIS.position(U), 5)
 
 
-def spline_matrix(nodes: Array, points: Array, degree: int = 7, derivative: int = 0) -> Array:
-    """Takes values at `nodes` to their interpolating spline at `points`."""
-    order = np.argsort(nodes)
-    return make_interp_spline(nodes[order], np.eye(len(nodes))[order], degree)(points, derivative)
+def smooth(row: Array, z: Array, heated: bool) -> Array:
+    """The approximation, at `SMOOTH_LN_U`."""
+    p = Parameters.of(row)
+    k = np.exp(SMOOTH_LN_U) / (acoustic_scale(p, JAX) * p.h)
+    return lagrange(LN_A, -jnp.log1p(z)).T @ approximate(p, k, heated)
 
 
-def family_nodes(family: Family) -> Array:
-    return np.concatenate([band.u for band in family.bands])
+def from_smooth(u: Array) -> Array:
+    return _FROM_SMOOTH(np.log(u))
 
 
-def resampling(family: Family, u: Array) -> Array:
-    """From a family's nodes to `u`. Past the ends, residuals are taken to be constant."""
-    nodes = family_nodes(family)
-    inside = np.clip(u, nodes[0], 1.3 * nodes[-1])
-    return spline_matrix(family.axis.position(nodes), family.axis.position(inside), degree=5)
+def from_nodes(u: Array) -> Array:
+    """The matrix from `U`. Past its ends, what the networks add is taken to be constant."""
+    return _FROM_NODES(AXIS.position(np.clip(u, U[0], 1.2 * U[-1])))
 
 
-def in_batches[Tree](function: Callable[..., Tree], *arrays: Array, size: int = _BATCH) -> Tree:
-    """`function` over equal batches of rows, so that it compiles once."""
-    count = len(arrays[0])
-    results = [
-        jax.device_get(
-            function(*(array[np.arange(start, start + size) % count] for array in arrays))
-        )
-        for start in range(0, count, size)
-    ]
-    return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *results)
+def all_inputs(f: Features) -> Array:
+    return jnp.concatenate([f.early(JAX), f.growth(JAX)[:, 1 : f.late.shape[-1]]], axis=-1)
 
 
-@jax.jit
-def _approximate_rows(rows: Array, k: Array) -> Array:
-    p = Parameters.of(rows)
-    return jax.vmap(approximate)(p, jnp.stack(p.masses, axis=1) > 0, k)
+def gas_inputs(f: Features) -> Array:
+    """The densities, N_eff, helium, and dark energy's share at recombination."""
+    return f.shape[_GAS_INPUTS]
 
 
-def _band_residuals(store: Store, family: Family, band: Band) -> Array:
-    """CLASS less the approximation, by cosmology, quantity (cold, ratio), redshift and node."""
-    requests = family.requests(band)
-    rows = np.array([request.params for request in requests])
-    p = Parameters.of(rows)
-    k = band.u / (acoustic_scale(p) * p.h)[:, None]
-    to_training = spline_matrix(LN_A, _TRAINING_LN_A)
-    # Columns go in eights, so that every band shares one compiled function.
-    columns = np.resize(np.arange(len(band.u)), (-(-len(band.u) // 8), 8))
-    parts = [in_batches(_approximate_rows, rows, k[:, eight]) for eight in columns]
-    residuals = -to_training @ np.concatenate(parts, axis=-1)[..., : len(band.u)]
-    for residual, wavenumbers, request in zip(residuals, k, requests, strict=True):
-        solve = store.load(request)
-        cold, total = (
-            reduced_spectrum(solve.field(f), solve.k, request.params) for f in ("cb", "m")
-        )
-        absent = len(band.u) - len(solve.k)
-        residual[..., absent:] += np.stack([cold, total - cold])
-        if absent:
-            residual[..., :absent] = _below_first_mode(residual, wavenumbers, absent)
-    return residuals
+def envelopes(f: Features) -> tuple[Array, Array]:
+    """The usual sizes of what CAMB adds away from the pivot, and of what CLASS adds.
+
+    A network's outputs are in these units, so that large values at early times do not set its
+    noise at late ones. Both are by quantity and redshift.
+    """
+    radiation, relativistic = f.evolving[:, -2], f.evolving[:, -1]
+    camb = [0.004 + radiation, relativistic + 0.03 * f.counted]
+    class_ = [jnp.full_like(radiation, 1e-3), relativistic + 0.002 * f.counted]
+    return jnp.stack(camb)[..., None], jnp.stack(class_)[..., None]
 
 
-def _below_first_mode(residual: Array, k: Array, absent: int) -> Array:
-    """A curved universe lacks the lowest nodes. Outside the horizon, residuals go as k^2."""
-    first, second = residual[..., absent, None], residual[..., absent + 1, None]
-    along = (k[:absent] ** 2 - k[absent] ** 2) / (k[absent + 1] ** 2 - k[absent] ** 2)
-    return first + (second - first) * along
+def _by_quantity(network: Network, inputs: Array) -> Array:
+    return network(inputs, JAX).reshape(len(inputs), 2, len(U)).swapaxes(0, 1)
 
 
 class Teacher(NamedTuple):
-    massless: list[Piece]
-    massive: list[Piece]
-    ratio: list[Piece]
+    shape: Network  # CAMB less the unheated approximation: cold matter's, at the pivot
+    change: Network  # the rest of that
+    # CLASS less those and the heated approximation: first what the two codes' recombination does
+    # whatever the masses, which only massless solves have the nodes to show, and then the rest.
+    wiggle: Network | None = None
+    difference: Network | None = None
 
-    def residuals(self, p: Parameters, counted: Array, u: Array) -> Array:
-        """By cosmology, quantity (cold, ratio), training redshift and `u`."""
-        from_massless, from_massive = resampling(MASSLESS, u).T, resampling(MASSIVE, u).T
-        cold = predict_residual(self.massless, massless_points(p)) @ from_massless
-        cold += predict_residual(self.massive, massive_points(p)) @ from_massive
-        ratio = predict_residual(self.ratio, massive_points(p, counted)) @ from_massive
-        return jnp.stack([cold, ratio], axis=1)
+    def from_camb(self, f: Features) -> Array:
+        change = envelopes(f)[0] * _by_quantity(self.change, all_inputs(f))
+        return jnp.asarray(change).at[0].add(self.shape(f.shape, JAX))
+
+    def from_class(self, f: Features) -> Array:
+        """As far as it has been fitted."""
+        added = jnp.zeros((2, len(f.counted), len(U)))
+        if self.wiggle:
+            added = added.at[0].add(self.wiggle(gas_inputs(f), JAX))
+        if self.difference:
+            added += envelopes(f)[1] * _by_quantity(self.difference, all_inputs(f))
+        return added
 
 
-BLANK_TEACHER = Teacher(*map(blank_pieces, (MASSLESS, MASSIVE, MASSIVE)))
+def save_teacher(path: Path, teacher: Teacher) -> None:
+    write_archive(path, _FORMAT, _VERSION, *packed(teacher._asdict()))
 
 
-def _cosmologies(family: Family) -> Parameters:
-    return Parameters.of(np.array(family.cosmologies(family.bands[0].size)))
-
-
-def fit_teacher(store: Store, design: TrainingDesign) -> Teacher:
-    light, heavy = design
-    bands = [_band_residuals(store, light, band)[:, 0] for band in light.bands]
-    massless = fit_residual("massless", light, massless_points(_cosmologies(light)), bands)
-
-    p = _cosmologies(heavy)
-    known = predict_residual(massless, massless_points(p))
-    both = [_band_residuals(store, heavy, band) for band in heavy.bands]
-    added = [
-        values[:, 0] - np.asarray(known[: band.size] @ resampling(light, band.u).T)
-        for band, values in zip(heavy.bands, both, strict=True)
-    ]
-    counted = np.stack(p.masses, axis=1) > 0
-    return Teacher(
-        massless,
-        fit_residual("massive", heavy, massive_points(p), added),
-        fit_residual("ratio", heavy, massive_points(p, counted), [band[:, 1] for band in both]),
-    )
+def load_teacher(path: Path) -> Teacher:
+    return Teacher(**unpacked(*read_archive(path, _FORMAT, _VERSION)))

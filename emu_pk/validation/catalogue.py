@@ -10,7 +10,8 @@ def catalogue(split: str) -> dict[str, list[Request]]:
     designs: dict[str, dict[str, Request]] = {}
     seen: set[str] = set()
     for kind in declared_in(SUITE).kinds:
-        for sample in kind.samples.values() if kind.needs_solves else ():
+        of_floor = [kind.floor.sample] if kind.floor and kind.floor.sample else []
+        for sample in [*kind.samples.values(), *of_floor] if kind.needs_solves else ():
             for point in sample(split):
                 new = {
                     request.key: request for request in point.requests if request.key not in seen

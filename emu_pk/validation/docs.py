@@ -34,7 +34,7 @@ def _headline(record: Record) -> str:
                 known and known["count"],
             ),
         ]
-        for region in ("survey", "flat", "core", "wide")
+        for region in ("survey", "flat", "core", "extended", "lensing", "wide", "broad")
     ]
     return markdown_table(
         Table(["region", "cosmologies", "median", "90th", "max", "worst known"], rows)

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from emu_pk._io.record import Record
+from emu_pk.cosmology.parameters import NAMES
 from emu_pk.reference.differences import EXACT
 from emu_pk.validation.summary import select
 
@@ -36,7 +37,9 @@ def _shape_against_redshift(record: Record, figure: Figure) -> bool:
 
 def _derivatives_against_floors(record: Record, figure: Figure) -> bool:
     entries = _measured(record, metric="derivative", statistic="median", z=0)
-    entries = [entry for entry in entries if entry["sample"] not in EXACT]
+    entries = [
+        entry for entry in entries if entry["sample"] not in EXACT and "_in_" not in entry["sample"]
+    ]
     if not entries:
         return False
     axes, names = figure.subplots(), [entry["sample"] for entry in entries]
@@ -65,9 +68,11 @@ def _error_across_the_domain(record: Record, figure: Figure) -> bool:
     errors = np.array([error for name in designs for error in record["errors"][name]], dtype=float)
     if not np.any(errors > 0):
         return False
-    rows = np.array([row for name in designs for row in record["designs"][name]["cosmologies"]])
+    rows = np.array(
+        [row[: len(NAMES)] for name in designs for row in record["designs"][name]["cosmologies"]]
+    )
     order = [index for index in np.argsort(errors) if errors[index] > 0]  # the worst on top
-    columns = dict(zip(record["parameters"], rows[order].T, strict=True))
+    columns = dict(zip(record["parameters"], rows[order].T, strict=False))
     panels = figure.subplots(1, 3)
     for axes, (x, y) in zip(
         panels, [("w0", "wa"), ("omega_cdm", "h"), ("sum_mnu", "Omega_k")], strict=True

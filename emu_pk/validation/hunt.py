@@ -1,86 +1,109 @@
-"""Hunt, with live CLASS, for the cosmologies where the emulator is worst."""
+"""Hunt for the cosmologies where the emulator is worst. CAMB scouts, and CLASS confirms."""
 
 import argparse
 import contextlib
-import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, assume, given, seed, settings, target
-from hypothesis import strategies as st
+import numpy as np
 
-from emu_pk.cosmology.parameters import FIELDS, Parameters
+from emu_pk._arrays import Array
+from emu_pk.cosmology.container import to_rows
+from emu_pk.cosmology.parameters import FIELDS, MASS_FRACTIONS, OPTIONAL, Parameters
+from emu_pk.cosmology.standard import completed, is_standard
+from emu_pk.emulator import PkEmulator
 from emu_pk.reference.designs import spectrum_request
-from emu_pk.reference.folders import SUITE, SUITE_SOLVES
-from emu_pk.reference.regions import is_solvable
+from emu_pk.reference.folders import SUITE, SUITE_SOLVES, TEACHER_FILE
+from emu_pk.reference.generate import cores, generate, new_pool
+from emu_pk.reference.regions import BROAD, REGIONS, Region, is_solvable
 from emu_pk.reference.request import Request
 from emu_pk.reference.samples import SEARCH
-from emu_pk.reference.solver import Solve, SolveFailed, solve
+from emu_pk.reference.sampling import draw
 from emu_pk.reference.store import Store
-from emu_pk.validation import strategies
+from emu_pk.training.teacher import load_teacher
 from emu_pk.validation.claims import declared_in
 from emu_pk.validation.questions import user_store
+from emu_pk.validation.scouts import scouted_errors
 from emu_pk.validation.subject import Subject, View
 from emu_pk.validation.truth import Case, Truth
 
-# Given every split, a climb spends most of its solves on them, and they change the error least.
-_SPLITS = st.sampled_from([(1 / 3, 1 / 3), (0.0, 0.0), (0.0, 0.5), (0.05, 0.25)])
+_FIRST_SEED = 4000  # no design has one this high
+_AT_RANDOM = 0.5  # of the tries; the rest climb from the worst of each region
+_STEPS = (0.2, 0.1, 0.05)  # of a parameter's range, in each round of the climb
+_PARENTS, _OVERSAMPLING = 6, 30
 
 
-class _OutOfTime(BaseException):
-    """Not an `Exception`, which hypothesis would try to shrink."""
+def _neighbours(
+    parents: Array, region: Region, count: int, step: float, rng: np.random.Generator
+) -> Array:
+    """Inside the region. A step past a wall ends on it."""
+    p = Parameters.of(np.resize(parents, (_OVERSAMPLING * count, parents.shape[1])))
+    values = {name: x for name, x in p.given.items() if name not in OPTIONAL or name in region.box}
+    for name, (low, high) in {
+        **BROAD,
+        **dict.fromkeys(MASS_FRACTIONS, (0, 1)),
+        **region.box,
+    }.items():
+        if name in values and name != "ln10A_s":
+            moves = rng.random(np.size(p.h)) < (0.1 if name in MASS_FRACTIONS else 0.4)
+            change = step * (high - low) * rng.normal(size=moves.size) * rng.random(moves.size)
+            values[name] = np.clip(values[name] + moves * change, low, high)
+    with np.errstate(all="ignore"):
+        moved = completed(Parameters(**values))
+        return to_rows(moved)[region.contains(moved) & is_solvable(moved)][:count]
 
 
-def hunt(
-    subject: Subject, store: Store, seconds: float, random_seed: int
-) -> dict[Parameters, float]:
-    """Each cosmology tried, worst first, with its total error at the worst field and redshift."""
-    committed, deadline = Store(SUITE_SOLVES), time.monotonic() + seconds
+def _worst_in(region: Region, rows: Array, errors: Array, count: int) -> Array:
+    inside = np.flatnonzero(region.contains(Parameters.of(rows)))
+    return inside[np.argsort(-errors[inside])[:count]]
+
+
+def hunt(scout: Callable[[Array], Array], tries: int, seed: int) -> tuple[Array, Array]:
+    """At least `tries` cosmologies, walls and vertices included, and what `scout` finds of them."""
+    rng = np.random.default_rng(seed)
+
+    def at_random(count: int, number: int) -> Array:
+        rows = draw(2 * count, _FIRST_SEED + 2 * seed + number, distinct=0.15, walls=0.7)
+        return rows[np.asarray(is_solvable(Parameters.of(rows)))][:count]
+
+    errors = scout(rows := at_random(max(int(_AT_RANDOM * tries), 1), 0))
+    each = max((tries - len(rows)) // (len(_STEPS) * len(REGIONS)), 1)
+    for step in _STEPS:
+        new: Array
+        parents = {name: _worst_in(r, rows, errors, _PARENTS) for name, r in REGIONS.items()}
+        new = np.concatenate(
+            [
+                _neighbours(rows[chosen], REGIONS[name], each, step, rng)
+                for name, chosen in parents.items()
+                if len(chosen)
+            ]
+        )
+        rows, errors = np.concatenate([rows, new]), np.concatenate([errors, scout(new)])
+    if len(rows) < tries:
+        new = at_random(tries - len(rows), 1)
+        rows, errors = np.concatenate([rows, new]), np.concatenate([errors, scout(new)])
+    return rows, errors
+
+
+def _request(row: Array) -> Request:
+    p = Parameters(*row.tolist())
+    kept = {
+        name: x for name, x in p.given.items() if name not in OPTIONAL or not is_standard(p, name)
+    }
+    return spectrum_request(Parameters(**kept))
+
+
+def _confirmed(subject: Subject, store: Store, request: Request) -> float:
     (claimed,) = (kind for kind in declared_in(SUITE).kinds if kind.metric == "worst_known")
-
-    def load(request: Request) -> Solve:
-        if committed.has(request):
-            return committed.load(request)
-        if not store.has(request):
-            store.save(request, solve(request))
-        return store.load(request)
-
-    truth = Truth(load)
-    errors: dict[Parameters, float] = {}
-
-    # In rounds, since hypothesis spends the first half of each on drawing at random.
-    @settings(
-        max_examples=100, deadline=None, database=None,
-        phases=[Phase.generate, Phase.target], suppress_health_check=list(HealthCheck),
-    )  # fmt: skip
-    @given(strategies.cosmologies(subject.emulator.domain, _SPLITS))
-    def probe(p: Parameters) -> None:
-        if time.monotonic() > deadline:
-            raise _OutOfTime
-        assume(is_solvable(p))
-        request = spectrum_request(p._replace(n_s=1.0, ln10A_s=3.0))  # exact, so no use varying
-        try:
-            cases = (Case(truth, SEARCH, request.params, [request], f, 0.0) for f in FIELDS)
-            error = 100 * max(claimed.formula(View(subject, c.field), c).value for c in cases)
-        except SolveFailed as failure:
-            store.record_failure(request, str(failure))
-            print(f"CLASS failed on {p}: {failure}", flush=True)
-            return
-        if request.params not in errors:
-            print(f"{error:.3f} %  {list(request.params)}", flush=True)
-        errors[request.params] = error
-        target(error)
-
-    with contextlib.suppress(_OutOfTime):
-        for round_number in range(10**6):
-            seed(f"{random_seed} {round_number}")(probe)()
-    return dict(sorted(errors.items(), key=lambda pair: -pair[1]))
+    cases = (Case(Truth(store.load), SEARCH, request.params, [request], f, 0.0) for f in FIELDS)
+    return float(100 * max(claimed.formula(View(subject, c.field), c).value for c in cases))
 
 
-def _pin(finds: Iterable[Parameters], store: Store) -> None:
+def _pin(finds: Iterable[Request], store: Store) -> None:
     """Each then counts in the worst known case of every region that it lies in."""
     suite = Store(SUITE_SOLVES)
-    requests = [request for request in map(spectrum_request, finds) if not suite.has(request)]
+    requests = [request for request in finds if not suite.has(request)]
     for request in requests:
         suite.save(request, store.load(request))
     print(f"Added {suite.pack(SEARCH, requests)} solves to {SUITE_SOLVES}.")
@@ -88,20 +111,39 @@ def _pin(finds: Iterable[Parameters], store: Store) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m emu_pk.validation.hunt", description=__doc__)
-    parser.add_argument("--minutes", type=float, default=60, help="the time budget, on one core")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--weights", type=Path, help="retrained weights to probe")
-    parser.add_argument(
-        "--pin", type=int, default=0, metavar="N", help="add the N worst to the suite"
+    add = parser.add_argument
+    add("--tries", type=int, default=20_000, help="how many cosmologies to scout")
+    add("--scout", choices=("camb", "teacher"), default="camb", help="the teacher is far faster")
+    add(
+        "--confirm", type=int, default=2, metavar="N", help="solve each region's N worst with CLASS"
     )
+    add("--pin", action="store_true", help="add those to the suite")
+    add("--seed", type=int, default=0)
+    add("--weights", type=Path, help="retrained weights to probe")
     options = parser.parse_args(arguments)
-    store = user_store()
-    errors = hunt(Subject(weights=options.weights), store, 60 * options.minutes, options.seed)
-    print(f"The worst of {len(errors)} cosmologies:")
-    for p, error in list(errors.items())[:10]:
-        print(f"{error:.3f} %  {list(p)}")
+    emulator, teacher = PkEmulator(options.weights, "numpy"), load_teacher(TEACHER_FILE)
+    with new_pool(cores()) if options.scout == "camb" else contextlib.nullcontext() as pool:
+        scout = partial(scouted_errors, emulator, teacher, pool=pool)
+        rows, errors = hunt(scout, options.tries, options.seed)
+
+    finds = {
+        name: _worst_in(r, rows, errors, max(options.confirm, 1)) for name, r in REGIONS.items()
+    }
+    requests = {i: _request(rows[i]) for worst in finds.values() for i in worst[: options.confirm]}
+    store, subject = user_store(), Subject(weights=options.weights, backend="numpy")
+    failed = generate(store, requests.values())
+    requests = {index: request for index, request in requests.items() if request not in failed}
+    print(f"The worst of {len(rows)} cosmologies, as scouted and against CLASS:")
+    for name, worst in finds.items():
+        for index in worst:
+            found = (
+                f"{_confirmed(subject, store, requests[index]):.3f}" if index in requests else "-"
+            )
+            print(
+                f"{name:21} {errors[index]:.3f} %  {found} %  {_request(rows[index]).params.given}"
+            )
     if options.pin:
-        _pin(list(errors)[: options.pin], store)
+        _pin(requests.values(), store)
 
 
 if __name__ == "__main__":

@@ -73,9 +73,8 @@ class Judge:
         """Development samples are small, so they are held only to the limit on the maximum."""
         in_band, band = self.kinds[claim].limit_in_band, self.scorer.band
         limit = partial(in_band, band=band) if in_band else limit_of  # type: ignore[call-arg]
-        return for_any_sample(
-            limit, claim._replace(statistic="max") if self.is_development else claim
-        )
+        loosest = claim._replace(statistic=self.kinds[claim].statistics[-1])
+        return for_any_sample(limit, loosest if self.is_development else claim)
 
     def describe(self, claim: Claim, score: Score, limit: float) -> str:
         assert isinstance(score.error, Error)

@@ -18,13 +18,18 @@ def _tables() -> dict[str, Any]:
     return tomllib.loads(LIMITS_FILE.read_text(encoding="utf-8"))
 
 
-def _look_up(table: str, claim: Claim) -> float | None:
-    """The most specific entry holds."""
+def entry_of(claim: Claim, table: str = "limits") -> str | None:
+    """The name of the most specific entry, which is the one that holds."""
     name, z = f"{claim.metric}-{claim.sample}", "" if claim.z is None else f"-z{claim.z:g}"
-    for entry in (f"{name}-{claim.field}{z}", name + z, f"{name}-{claim.field}", name):
-        if (value := _tables()[table].get(entry, {}).get(claim.statistic)) is not None:
-            return value
-    return None
+    entries = (f"{name}-{claim.field}{z}", name + z, f"{name}-{claim.field}", name)
+    return next(
+        (each for each in entries if claim.statistic in _tables()[table].get(each, {})), None
+    )
+
+
+def _look_up(table: str, claim: Claim) -> float | None:
+    entry = entry_of(claim, table)
+    return None if entry is None else _tables()[table][entry][claim.statistic]
 
 
 def limit_of(claim: Claim) -> float:

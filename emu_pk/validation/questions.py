@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from emu_pk._arrays import Range, within
 from emu_pk._io.record import SHIPPED_RECORD
-from emu_pk.cosmology.vectors import as_floats
+from emu_pk.cosmology.parameters import Parameters
 from emu_pk.interfaces.tables import read_cosmologies
 from emu_pk.reference import samples
 from emu_pk.reference.designs import SMALL_UP_TO, spectrum_request
@@ -54,7 +54,9 @@ class Question(NamedTuple):
         if self.cosmologies is None:
             return []
         rows = read_cosmologies(self.cosmologies, max_rows=MAX_USER_COSMOLOGIES).rows
-        return [spectrum_request(as_floats(row), tail=self.reaches_the_tail) for row in rows]
+        return [
+            spectrum_request(Parameters(*row), tail=self.reaches_the_tail) for row in rows.tolist()
+        ]
 
     def _asks_for(self, kind: Kind) -> bool:
         if self.k_range or kind.limit_in_band:

@@ -15,7 +15,7 @@ import emu_pk
 from emu_pk._io.files import write_atomically
 from emu_pk._io.record import RECORD_FORMAT, RECORD_VERSION, Record
 from emu_pk.cosmology.constants import CLASSY_VERSION, CONVENTIONS
-from emu_pk.cosmology.parameters import NAMES
+from emu_pk.cosmology.parameters import TABLE
 from emu_pk.reference.designs import SPLITS, cosmologies
 from emu_pk.reference.inputs import LEVELS
 from emu_pk.validation.claims import Claim, Kind
@@ -101,9 +101,10 @@ class Recorder:
                 "machine": platform.machine(),
             },
             "reference": {"classy": CLASSY_VERSION, "physics": CONVENTIONS, "settings": LEVELS},
-            "parameters": list(NAMES),
+            "parameters": list(TABLE),
             "designs": {
-                name: design._asdict() | {"cosmologies": [list(p) for p in cosmologies(design)]}
+                name: design._asdict()
+                | {"cosmologies": [[*p.given.values()] for p in cosmologies(design)]}
                 for name, design in SPLITS[self.split].items()
             },
             **{kind: dict(sorted(entries.items())) for kind, entries in self.details.items()},

@@ -69,4 +69,6 @@ class Scorer:
 
     def stand_in_scores(self, kind: Kind, claim: Claim, floor: Floor) -> list[Score]:
         shared = claim._replace(statistic="max", backend="jax")
-        return self._floors(kind, shared._replace(sample="") if floor.sample else shared, floor)
+        if floor.sample:  # samples share it, unless they name different non-linear models
+            shared = shared._replace(sample="".join(claim.sample.partition("_in_")[1:]))
+        return self._floors(kind, shared, floor)

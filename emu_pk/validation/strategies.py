@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from emu_pk._arrays import Range
 from emu_pk.cosmology.domain import Domain
 from emu_pk.cosmology.parameters import Parameters
-from emu_pk.reference.regions import PRIMORDIAL
+from emu_pk.reference.regions import OPTIONS, PRIMORDIAL, WIDE
 
 
 def _across(bounds: Range, *special: float) -> st.SearchStrategy[float]:
@@ -30,20 +30,27 @@ def wavenumbers(domain: Domain) -> st.SearchStrategy[float]:
 
 
 def redshifts(domain: Domain) -> st.SearchStrategy[float]:
-    return _across(domain.z)
+    return _across((0.0, 8.0), 5.0, 6.0, 7.5) | _across(domain.z)
 
 
 @st.composite
-def cosmologies(
-    draw: st.DrawFn, domain: Domain, splits: st.SearchStrategy[tuple[float, float]] = _SPLITS
-) -> Parameters:
+def cosmologies(draw: st.DrawFn, domain: Domain) -> Parameters:
     """Walls, vertices, w0 + wa near 0, and zero or equal masses, all inside the domain."""
-    box = {**draw(st.sampled_from([domain.core, domain.wide])), **PRIMORDIAL}
+    box = {**draw(st.sampled_from([domain.core, WIDE, domain.outer])), **PRIMORDIAL}
     values = {name: draw(_across(bounds, *_SPECIAL.get(name, ()))) for name, bounds in box.items()}
     highest_wa = round(-values["w0"] - draw(st.sampled_from([1e-4, 0.03, 0.15, 0.4])), 8)
     if values["wa"] > highest_wa or draw(st.integers(0, 4)) == 4:
         values["wa"] = min(highest_wa, box["wa"][1])
-    nu_r1, nu_r2 = draw(splits)
+    nu_r1, nu_r2 = draw(_SPLITS)
     p = Parameters(**values, nu_r1=nu_r1, nu_r2=nu_r2)
+    assume(domain.contains(p))
+    return p
+
+
+@st.composite
+def with_options(draw: st.DrawFn, domain: Domain) -> Parameters:
+    """The same, with every optional parameter."""
+    options = {name: draw(_across(bounds)) for name, bounds in OPTIONS.items()}
+    p = draw(cosmologies(domain))._replace(**options)
     assume(domain.contains(p))
     return p

@@ -3,8 +3,9 @@
 import dis
 import hashlib
 import importlib
+import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -53,9 +54,19 @@ def _padded(values: Array) -> Array:
     return values.take(np.arange(-(-len(values) // _PADDING) * _PADDING), mode="clip")
 
 
+def as_argument(names: Sequence[str], values: Any) -> Any:
+    """A vector, unless there are optional parameters, which go by name."""
+    return values if len(names) == len(NAMES) else dict(zip(names, values, strict=True))
+
+
+def _argument(p: Parameters) -> Any:
+    return as_argument(list(p.given), np.array([*p.given.values()]))
+
+
 class Subject:
     """Another emulator may narrow its domain with `contains(params)`, `k_range` and `z_range`,
-    or by raising `ValueError` or `NotImplementedError` itself. Ours gets no such excuse.
+    or by raising `ValueError` or `NotImplementedError` itself. Ours gets no such excuse. Another is
+    asked about optional parameters only if its `optional` names them.
     """
 
     def __init__(
@@ -71,7 +82,7 @@ class Subject:
             self._source = f"{factory.replace(':', '.')}()"
         self.contains, self.rows = cache(self._contains), cache(self._rows)
         self._jacobian_at = cache(self._evaluate_jacobian)
-        self._jacobians: dict[tuple[str, bytes], Callable[..., Array] | None] = {}
+        self._jacobians: dict[object, Callable[..., Array] | None] = {}
 
     def identity(self) -> dict[str, Any]:
         if self.is_foreign:
@@ -84,10 +95,13 @@ class Subject:
         }
 
     def reproduction(self, field: str | None, k: float, z: float, p: Parameters) -> str:
-        return f"{self._source}.{_METHODS[field or 'm']}([{k:.7g}], {z:g}, {list(map(float, p))})"
+        listed = as_argument(list(p.given), [float(value) for value in p.given.values()])
+        return f"{self._source}.{_METHODS[field or 'm']}([{k:.7g}], {z:g}, {listed})"
 
     def _contains(self, p: Parameters) -> bool:
-        return not hasattr(self.emulator, "contains") or bool(self.emulator.contains(np.array(p)))
+        if self.is_foreign and p.given.keys() - {*NAMES, *getattr(self.emulator, "optional", ())}:
+            return False
+        return not hasattr(self.emulator, "contains") or bool(self.emulator.contains(_argument(p)))
 
     def _require(
         self, name: str, p: Parameters, k: Real | None = None, z: Real | None = None
@@ -108,7 +122,7 @@ class Subject:
         """Any method that takes the cosmology last."""
         method = self._require(name, p)
         try:
-            return np.asarray(method(*arguments, np.array(p), **options), dtype=float)
+            return np.asarray(method(*arguments, _argument(p), **options), dtype=float)
         except (ValueError, NotImplementedError) as error:
             if self.is_foreign and _is_a_refusal(error):
                 raise NotCovered(f"it raised {type(error).__name__}: {error}") from error
@@ -125,6 +139,15 @@ class Subject:
             )
         return power[:, : len(k)]
 
+    def nonlinear(self, k: Array, z: Array, p: Parameters, options: dict[str, Any]) -> Array:
+        """Total matter's, by redshift and wavenumber."""
+        accepted = inspect.signature(self._require("pk_nonlinear", p, k, z)).parameters.values()
+        if not any(each.kind is each.VAR_KEYWORD for each in accepted) and (
+            lacking := options.keys() - {each.name for each in accepted}
+        ):
+            raise NotCovered(f"its pk_nonlinear takes no {min(lacking)}")
+        return self.call("pk_nonlinear", p, _padded(k), z, **options)[:, : len(k)]
+
     def _rows(self, field: str, k: bytes, p: Parameters) -> dict[float, Array]:
         """At every scored redshift that it covers: one call costs little more than one row."""
         covered = getattr(self.emulator, "z_range", _EVERYWHERE)
@@ -136,12 +159,16 @@ class Subject:
         wavenumbers = np.frombuffer(k)
         self.power(field, wavenumbers, np.array([z]), p)  # refusals show only with concrete values
         jacobian = self._jacobian(field, wavenumbers, z, p)
-        return jacobian and np.asarray(jacobian(np.array([*p, z])), dtype=float)
+        return jacobian and np.asarray(jacobian(np.array([*p.given.values(), z])), dtype=float)
 
     def derivative(self, field: str, name: str, k: Array, z: float, p: Parameters) -> Array:
         """dlnP by a parameter or by "z": with autodiff if JAX can trace it, else by differences."""
         if (columns := self._jacobian_at(field, k.tobytes(), z, p)) is not None:
-            return columns[:, (*NAMES, "z").index(name)]
+            if name == differences.ORDERED_MASS:
+                ahead, behind = (differences.shifted(p, name, step) for step in (1e-8, -1e-8))
+                change = np.array([*ahead.given.values()]) - [*behind.given.values()]
+                return columns[:, :-1] @ change / 2e-8
+            return columns[:, (*p.given, "z").index(name)]
         if name == "z":
             return differences.redshift_stencil(z).apply(
                 lambda offset: np.log(self.power(field, k, np.array([z + offset]), p)[0])
@@ -155,11 +182,13 @@ class Subject:
     def _jacobian(
         self, field: str, k: Array, z: float, p: Parameters
     ) -> Callable[..., Array] | None:
-        if (key := (field, k.tobytes())) not in self._jacobians:
+        if (key := (field, k.tobytes(), names := tuple(p.given))) not in self._jacobians:
             method = getattr(self.emulator, _METHODS[field])
-            jacobian = jax.jit(jax.jacfwd(lambda x: jnp.log(method(k, x[-1], x[:-1]))))
+            jacobian = jax.jit(
+                jax.jacfwd(lambda x: jnp.log(method(k, x[-1], as_argument(names, x[:-1]))))
+            )
             try:
-                jacobian.trace(np.array([*p, z]))
+                jacobian.trace(np.array([*p.given.values(), z]))
             except TypeError, ValueError, IndexError, AttributeError:
                 if not self.is_foreign:
                     raise

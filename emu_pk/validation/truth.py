@@ -22,7 +22,8 @@ def ln_power_slope(
 ) -> Array:
     """That in a parameter: by differences of CLASS, or in closed form."""
     if name in differences.EXACT:
-        return np.log(k * p.h / K_PIVOT) if name == "n_s" else np.ones_like(k)
+        ln_ratio = np.log(k * p.h / K_PIVOT)
+        return {"ln10A_s": np.ones_like(k), "n_s": ln_ratio, "alpha_s": ln_ratio**2 / 2}[name]
     stencil = differences.with_half(differences.parameter_stencil(p, name))[half]
     return stencil.apply(lambda offset: ln_power(differences.shifted(p, name, offset)))
 
@@ -87,8 +88,13 @@ class Case(NamedTuple):
 
     @property
     def varied(self) -> str:
-        """What a sample of slopes differences."""
-        return "sum_mnu" if self.sample == samples.ZERO_MASS else self.sample
+        """The parameter or quantity. Outside core, a sample is named as in `h_in_lensing`."""
+        return self.sample.partition("_in_")[0]
+
+    @property
+    def model(self) -> str:
+        """The non-linear one. Such a sample is named as in `survey_in_halofit`."""
+        return self.sample.partition("_in_")[2]
 
     def slope(self, *, half: bool = False, level: str = "difference") -> Array:
         """dlnP in `varied`, at `differences.WAVENUMBERS`; with `half`, from half the step."""
@@ -122,4 +128,5 @@ class HalfStep(NamedTuple):
 
 
 ONE_LEVEL_UP = Floor(Converged, samples.precision_pairs)
+ONE_LEVEL_UP_IN_BROAD = Floor(Converged, samples.broad_pairs)
 HALF_THE_STEP = Floor(HalfStep)

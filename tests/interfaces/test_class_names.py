@@ -35,16 +35,14 @@ def test_round_trip(cosmo, changes):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"N_ur": 2.0328}, r"N_eff 3.0460.*Set N_ur = 2.03080"),
-        ({"T_cmb": 2.7}, "T_cmb = 2.7 is not supported"),
-        ({"T_ncdm": 0.7}, "T_ncdm"),
-        ({"tau_reio": 0.05}, "'tau_reio': reionization is fixed"),
+        ({"k_pivot": 0.002}, "k_pivot = 0.002 is not supported"),
+        ({"N_ncdm": 2, "m_ncdm": "0.03,0.03", "T_ncdm": "0.7,0.6"}, "share one temperature"),
+        ({"tau_reio": 0.9}, "tau_reio = 0.9 means z_reio = 5"),
         ({"non_linear": "halofit"}, "non_linear"),
         ({"omega_cmd": 0.1}, "'omega_cmd'; the nearest is 'omega_cdm'"),
         ({"w0_fld": -0.9}, "Omega_Lambda = 0"),
         ({"N_ncdm": 2}, "as many values"),
         ({"sum_mnu": 0.1}, "not both"),
-        ({"N_eff": 4.0}, "N_eff = 4.0 is not supported"),
         ({"N_eff": 3.044}, "not both"),
         ({"Neff": 3.044}, "not both"),
         ({"N_ncdm": 1.5}, "as many values"),
@@ -62,5 +60,22 @@ def test_neff_is_the_total_as_in_class():
     cosmo.compute(["background"])
     assert cosmo.Neff == pytest.approx(3.044)
     assert from_class(typed | {"Neff": 3.044}) == from_class(TYPED)
-    with pytest.raises(ValueError, match=r"Neff = 3\.5 is not supported"):
-        from_class(typed | {"Neff": 3.5})
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"N_ur": 2.0328, "tau_reio": 0.0544, "T_cmb": 2.725}, {"N_ur": 0.5}, {"N_ur": None},
+     {"N_ur": None, "Neff": 2.6}, {"T_ncdm": 0.6, "YHe": 0.28, "z_reio": 20, "alpha_s": 0.01}],
+)  # fmt: skip
+def test_optional_parameters_mean_what_they_do_to_class(on_numpy, changes):
+    typed = {key: x for key, x in (TYPED | changes).items() if x is not None and key != "output"}
+    theirs, ours = Class(), from_class(typed)
+    theirs.set(typed)
+    theirs.compute(["thermodynamics"])
+    z_reio = theirs.get_current_derived_parameters(["z_reio"])["z_reio"]
+    assert ours.N_eff == pytest.approx(theirs.Neff, abs=1e-5)
+    assert (ours.z_reio or 7.6711) == pytest.approx(z_reio, abs=0.01)
+    assert on_numpy.Omega_m(0, ours) == pytest.approx(theirs.Om_m(0), rel=1e-5)
+    assert on_numpy.r_drag(ours) == pytest.approx(theirs.rs_drag, rel=1e-4)
+    again = from_class(to_class(ours))
+    np.testing.assert_allclose(on_numpy.pk(1, 0, again), on_numpy.pk(1, 0, ours), rtol=1e-8)

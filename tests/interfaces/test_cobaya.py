@@ -7,7 +7,7 @@ from cobaya import LoggedError, get_model, run
 from emu_pk.reference.inputs import LEVELS
 
 THEORY = "emu_pk.interfaces.cobaya.EmuPk"
-PHYSICS = {"N_ur": 2.0308, "N_ncdm": 1, "m_ncdm": 0.1, "z_reio": 7.6711}
+PHYSICS = {"N_ur": 2.0328, "N_ncdm": 1, "m_ncdm": 0.1, "tau_reio": 0.06, "T_cmb": 2.725}
 PARAMS = {
     "omega_b": 0.0224,
     "omega_cdm": 0.12,
@@ -24,7 +24,7 @@ BY_REDSHIFT = [
     "sigma8_z",
     "fsigma8",
 ]
-DERIVED = ["rdrag", "sigma8", "Omega_m"]
+DERIVED = ["rdrag", "sigma8", "Omega_m", "age", "YHe", "z_reio"]
 
 
 def model_of(theory, needs, params=PARAMS):
@@ -70,7 +70,7 @@ def test_it_stands_in_for_classy():
     ("needs", "message"),
     [
         ({"Pk_grid": {"z": Z, "k_max": 1}}, "only the linear spectrum"),
-        ({"sigma8_z": {"z": [6]}}, "z = 6 is outside"),
+        ({"sigma8_z": {"z": [201]}}, "z = 201 is outside"),
         ({"Cl": {"tt": 100}}, "Cl of flat is not provided"),
     ],
 )
@@ -80,8 +80,8 @@ def test_what_it_cannot_give_is_an_error(needs, message):
 
 
 def test_other_physics_is_an_error_and_no_rejection():
-    with pytest.raises(LoggedError, match="T_cmb"):
-        model_of({THEORY: {"extra_args": PHYSICS | {"T_cmb": 2.8}}}, {"rdrag": None}).logpost(
+    with pytest.raises(LoggedError, match="k_pivot"):
+        model_of({THEORY: {"extra_args": PHYSICS | {"k_pivot": 0.002}}}, {"rdrag": None}).logpost(
             [70.0]
         )
 
@@ -145,8 +145,9 @@ def test_a_parameter_that_a_likelihood_requires_still_reaches_the_theory(on_nump
     model.logpost([0.08])
     curved = on_numpy.angular_diameter_distance(1.0, np.where(np.arange(11) == 8, 0.08, VECTOR))
     assert model.provider.get_angular_diameter_distance(1.0) == pytest.approx([curved])
-    with pytest.raises(LoggedError, match="N_eff = 4"):
-        model_of({THEORY: None}, {"N_eff": None, "rdrag": None}, FIXED | {"N_eff": 4})
+    model = model_of({THEORY: None}, {"N_eff": None, "rdrag": None}, FIXED | {"N_eff": 4})
+    model.logpost({})
+    assert model.provider.get_param("rdrag") < 0.98 * on_numpy.r_drag(VECTOR)
 
 
 def test_a_parameter_that_only_feeds_another_is_not_given_twice():
@@ -170,15 +171,32 @@ HEAVY = FIXED | {"sum_mnu": uniform(0, 5)}
 @pytest.mark.parametrize(
     ("params", "message"),
     [
-        (HEAVY, r"(?s)8[78]\.\d% of the prior on sum_mnu .* by sum_mnu \(covered from 0 to 0\.6\)"),
-        (PARAMS | {"H0": uniform(40, 100)}, r"(?s)on H0 .* by h \(covered from 0\.5 to 0\.9\)"),
+        (HEAVY, r"(?s)(79|80)\.\d% of the prior on sum_mnu .* by sum_mnu \(covered from 0 to 1\)"),
+        (PARAMS | {"H0": uniform(20, 100)}, r"(?s)on H0 .* by h \(covered from 0\.4 to 1\)"),
         (FIXED | {"m": uniform(0, 1, drop=True), "sum_mnu": "lambda m: 3 * m"}, "prior on m is"),
-        (FIXED | {"w0": uniform(0, 0.1), "wa": -0.11}, "conditions on dark energy"),
+        (FIXED | {"w0": uniform(0, 0.1), "wa": -0.11}, "conditions that join dark energy"),
+        (FIXED | {"tau_reio": uniform(0.01, 0.8)}, "by tau_reio"),
     ],
 )
 def test_a_prior_that_the_domain_would_cut_is_an_error(params, message):
     with pytest.raises(LoggedError, match=message):
-        model_of({THEORY: None}, {"rdrag": None}, params)
+        model_of({THEORY: None}, {"sigma8": None}, params)
+
+
+def test_bao_alone_has_the_backgrounds_domain():
+    params = HEAVY | {"H0": uniform(20, 100), "omega_cdm": uniform(0.001, 0.99)}
+    model = model_of({THEORY: None}, {"rdrag": None, "Hubble": {"z": [0.5]}}, params)
+    assert np.isfinite(model.logpost({"omega_cdm": 0.95, "H0": 25, "sum_mnu": 4}))
+
+
+def test_a_range_in_mpc_that_this_h_cannot_reach_is_rejected():
+    params = FIXED | {"H0": uniform(40, 100), "omega_cdm": 0.1}
+    needs = {
+        "sigma_R": {"z": [0], "R": [110.0]},
+        "Pk_grid": {"z": [0], "k_max": 140, "nonlinear": False},
+    }
+    model = model_of({THEORY: None}, needs, params)
+    assert [np.isfinite(model.logpost([x])) for x in (45, 70, 95)] == [False, True, False]
 
 
 @pytest.mark.parametrize(
@@ -192,16 +210,16 @@ def test_a_prior_that_the_domain_would_cut_is_an_error(params, message):
 )
 def test_what_is_unphysical_or_excluded_does_not_count(params, extra_args, prior):
     info = {"theory": {THEORY: {"extra_args": extra_args}}, "likelihood": {"one": None}}
-    model = get_model(info | {"params": params | {"rdrag": None}, "prior": prior})
+    model = get_model(info | {"params": params | {"sigma8": None}, "prior": prior})
     assert model.theory[THEORY].outside_domain == "error"
 
 
 def test_on_request_points_outside_are_rejected_and_counted(caplog):
-    with model_of({THEORY: {"outside_domain": "reject"}}, {"rdrag": None}, HEAVY) as model:
+    with model_of({THEORY: {"outside_domain": "reject"}}, {"sigma8": None}, HEAVY) as model:
         caplog.set_level(logging.INFO)
-        kept = [np.isfinite(model.logpost([mass])) for mass in (0.1, 1.0, 2.0, 0.5, 3.0)]
+        kept = [np.isfinite(model.logpost([mass])) for mass in (0.1, 1.5, 2.0, 0.5, 3.0)]
     assert kept == [True, False, False, True, False]
-    assert "Rejected 1 of 2 points" in caplog.text and "sum_mnu = 1 is outside" in caplog.text
+    assert "Rejected 1 of 2 points" in caplog.text and "sum_mnu = 1.5 is outside" in caplog.text
     assert "Rejected 3 of 5 points" in caplog.text
 
 

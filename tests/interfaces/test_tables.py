@@ -3,7 +3,8 @@ import re
 import numpy as np
 import pytest
 
-from emu_pk.cosmology.parameters import Parameters
+from emu_pk import make_cosmology
+from emu_pk.cosmology.parameters import NAMES, Parameters
 from emu_pk.interfaces.cli import main
 from emu_pk.interfaces.tables import read_cosmologies
 
@@ -13,6 +14,7 @@ ROWS = [
     Parameters(0.022, 0.12, 0.7, 0.96, 3.0, 0.06),
     Parameters(0.023, 0.11, 0.65, 0.97, 3.1, 0.0),
 ]
+VECTORS = [p[: len(NAMES)] for p in ROWS]
 
 
 @pytest.fixture
@@ -56,7 +58,7 @@ def table(tmp_path):
     ],
 )
 def test_tables_as_people_save_them(table, text):
-    np.testing.assert_allclose(read_cosmologies(table(text)).rows, ROWS, rtol=1e-15)
+    np.testing.assert_allclose(read_cosmologies(table(text)).rows, VECTORS, rtol=1e-15)
 
 
 @pytest.mark.parametrize("heading", ["Omega_cdm", "Omega_CDM", "Omega c", "omegac"])
@@ -83,7 +85,7 @@ def test_another_quantity_is_not_read_as_a_parameter(table, replaced, heading):
 
 @pytest.mark.parametrize(
     "heading",
-    ["nnu*", "N eff", "T_cmb (K)", "yhe", "nrunrun", "nrun", "w0wa", "tau", "w(z=0.5)", "omegal",
+    ["N_ur", "T_cmb (mK)", "k_pivot", "nrunrun", "w0wa", "w(z=0.5)", "omegal",
      "Omega_dcdmdr", "cs2_fld", "meffsterile", "fEDE", "mass hierarchy", "w_p", "curvature"],
 )  # fmt: skip
 def test_a_column_that_may_set_the_cosmology_is_not_passed_over(table, heading):
@@ -91,6 +93,26 @@ def test_a_column_that_may_set_the_cosmology_is_not_passed_over(table, heading):
     with pytest.raises(ValueError, match=re.escape(f"column {heading!r}")):
         read_cosmologies(path)
     assert read_cosmologies(path, ignored=[heading]).ignored == [heading]
+
+
+def test_optional_parameters_are_read_and_written(table, on_numpy, tmp_path):
+    header = f"{HEADER},nnu*,T_cmb (K),yhe,tau,nrun"
+    path = table(
+        f"{header}\n0.022,0.12,0.7,0.96,3,0.06,3.046,2.725,BBN,0.055,0\n"
+        f"0.023,0.11,0.65,0.97,3.1,0,4,2.71,0.26,0.1,0.01\n{CLEAN}"
+    )
+    given = [
+        {"N_eff": 3.046, "T_cmb": 2.725, "tau_reio": 0.055},
+        {"N_eff": 4, "T_cmb": 2.71, "YHe": 0.26, "tau_reio": 0.1, "alpha_s": 0.01},
+        {},
+        {},
+    ]
+    main(["--cosmologies", str(path), "--z", "0", "99", "-o", str(tmp_path / "pk.npz")])
+    with np.load(tmp_path / "pk.npz") as saved:
+        assert saved["params"][1, list(saved["names"]).index("N_eff")] == 4
+        for power, row, options in zip(saved["pk"], ROWS * 2, given, strict=True):
+            expected = on_numpy.pk(saved["k"], [0, 99], make_cosmology(**row.given, **options))
+            np.testing.assert_allclose(power, expected, rtol=1e-10)
 
 
 def test_nuisance_columns_are_passed_over(table):
@@ -121,9 +143,7 @@ def test_letter_case_tells_a_fraction_from_a_physical_density(table):
     (row,) = read_cosmologies(
         table("Omega_b omega_cdm h n_s A_s sum_mnu neutrinos\n0.05 0.12 0.7 1 2e-9 0.06 single")
     ).rows
-    assert tuple(row) == pytest.approx(
-        Parameters(0.0245, 0.12, 0.7, 1, np.log(20), 0.06, nu_r1=0, nu_r2=0)
-    )
+    assert tuple(row) == pytest.approx((0.0245, 0.12, 0.7, 1, np.log(20), 0.06, -1, 0, 0, 0, 0))
 
 
 @pytest.mark.parametrize(
@@ -161,7 +181,7 @@ def test_too_many_rows(table):
 
 
 def test_text_for_one_cosmology(emu, capsys):
-    main([*(f"{name}={value}" for name, value in ROWS[0]._asdict().items()), "--z", "0", "1"])
+    main([*(f"{name}={value}" for name, value in ROWS[0].given.items()), "--z", "0", "1"])
     lines = capsys.readouterr().out.splitlines()
     k, *power = np.loadtxt(lines).T
     assert "k in h/Mpc, P in (Mpc/h)^3" in lines[0]
@@ -215,4 +235,34 @@ def test_pairs_give_what_a_table_lacks(table, tmp_path):
         ]
     )
     with np.load(tmp_path / "o.npz") as saved:
-        assert tuple(saved["params"][0]) == ROWS[0]._replace(w0=-0.9, nu_r1=0, nu_r2=0)
+        assert Parameters(*saved["params"][0]) == ROWS[0]._replace(w0=-0.9, nu_r1=0, nu_r2=0)
+
+
+def test_the_command_writes_the_nonlinear_spectrum(table, tmp_path, on_numpy, capsys):
+    asked = ["--cosmologies", str(table(CLEAN)), "--nonlinear", "hmcode2020", "log10T_AGN=8"]
+    main([*asked, "--z", "0", "2", "-o", str(tmp_path / "pk.npz")])
+    with np.load(tmp_path / "pk.npz") as saved:
+        expected = [on_numpy.pk_nonlinear(saved["k"], [0, 2], p, log10T_AGN=8) for p in ROWS]
+        np.testing.assert_allclose(saved["pk"], expected, rtol=1e-10)
+        assert (saved["model"], saved["log10T_AGN"]) == ("hmcode2020", 8)
+    main(asked)
+    assert "hmcode2020 P_m with log10T_AGN=8;" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "message"),
+    [
+        (CLEAN, ["log10T_AGN=8"], "needs `--nonlinear hmcode2020`"),
+        (CLEAN.replace("0.97", "1.5"), ["--nonlinear", "halofit"], "line 3: n_s = 1.5"),
+        (CLEAN.replace("3.1", "9"), ["--nonlinear", "halofit"], "Cosmology 2"),
+        (
+            f"{HEADER},logT_AGN\n0.022,0.12,0.7,0.96,3,0,8\n",
+            ["--nonlinear", "hmcode2020"],
+            "logT_AGN",
+        ),
+    ],
+)
+def test_the_command_refuses_what_is_not_nonlinear(table, capsys, text, arguments, message):
+    with pytest.raises(SystemExit):
+        main(["--cosmologies", str(table(text)), *arguments])
+    assert message in capsys.readouterr().err

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from emu_pk.cosmology.background import Background, neutrino_density
+from emu_pk.cosmology.background import Background, Radiation
+from emu_pk.cosmology.background_domain import BACKGROUND_DOMAIN
 from emu_pk.cosmology.domain import TRAINING_DOMAIN
 from emu_pk.cosmology.for_class import physics_inputs
 from emu_pk.cosmology.parameters import NAMES, Parameters
@@ -16,17 +17,9 @@ from emu_pk.validation.catalogue import catalogue
 P = Parameters(0.022, 0.12, 0.7, 0.96, 3.0, 0.3, -0.8, -0.3, 0.05)
 
 
-@pytest.mark.parametrize(
-    "family", [training_design.MASSLESS, training_design.MASSIVE], ids=["massless", "massive"]
-)
-def test_a_longer_training_design_reuses_every_solve(family):
-    assert family.cosmologies(5000)[:100] == family.cosmologies(100)
-
-
 def test_the_committed_solves_are_all_that_training_needs():
-    assert (
-        missing(Store(folders.TRAINING_SOLVES), training_design.TrainingDesign().requests()) == []
-    )
+    needed = [request for design in training_design.class_designs().values() for request in design]
+    assert missing(Store(folders.TRAINING_SOLVES), needed) == []
 
 
 @pytest.mark.parametrize("split", ["held-out", "development"])
@@ -44,11 +37,13 @@ def test_only_shards_are_committed():
 def test_designs_have_seeds_of_their_own_and_lie_in_the_domain():
     designs = [*HELD_OUT.values(), *DEVELOPMENT.values()]
     assert len({design.seed for design in designs}) == len(designs)
-    assert all(TRAINING_DOMAIN.contains(p) for design in designs for p in cosmologies(design))
+    for design in designs:
+        domain = BACKGROUND_DOMAIN if "background" in design.region else TRAINING_DOMAIN
+        assert all(domain.contains(p) for p in cosmologies(design))
 
 
 def test_the_edge_design_has_walls_and_vertices():
-    rows = np.array(cosmologies(HELD_OUT["edge"]))
+    rows = np.array([p[: len(NAMES)] for p in cosmologies(HELD_OUT["edge"])])
     walls = sum(np.isin(rows[:, NAMES.index(name)], bounds) for name, bounds in CORE.items())
     assert np.sum(walls == len(CORE)) >= 4 and np.sum((walls > 0) & (walls < len(CORE))) >= 8
 
@@ -77,4 +72,4 @@ def test_masses_become_species_at_fixed_n_eff(fractions, species, copies):
 
 
 def test_a_heavy_state_has_its_rest_mass():
-    assert neutrino_density(0.5, 1.0) == pytest.approx(0.5 / 93.14, rel=1e-4)
+    assert Radiation.of(P).neutrinos(0.5, 1.0) == pytest.approx(0.5 / 93.14, rel=1e-4)

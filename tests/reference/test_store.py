@@ -25,6 +25,7 @@ from emu_pk.reference.designs import HELD_OUT, spectrum_requests
 from emu_pk.reference.folders import SUITE_SOLVES
 from emu_pk.reference.generate import generate, missing
 from emu_pk.reference.request import Modes, Request
+from emu_pk.reference.shards import read_shard, write_shard
 from emu_pk.reference.store import MissingSolve, Store
 
 
@@ -233,6 +234,16 @@ def test_packing_keeps_every_solve_and_never_rewrites_a_shard(store, solve):
     with pytest.raises(DamagedFile, match=first.name):
         Store(store.folder).load(requests[0])
     assert missing(Store(store.folder), requests) == requests[:10]
+
+
+def test_a_shard_of_the_first_format_keeps_every_bit_in_todays(tmp_path):
+    old, new = SUITE_SOLVES / "pinned.1.shard.npz", tmp_path / "pinned.1.shard.npz"
+    assert "power" in np.load(old)
+    write_shard(new, entries := read_shard(old))
+    assert new.stat().st_size < 0.8 * old.stat().st_size
+    assert {key: (e.header, e.k.tobytes(), e.power.tobytes()) for key, e in entries.items()} == {
+        key: (e.header, e.k.tobytes(), e.power.tobytes()) for key, e in read_shard(new).items()
+    }
 
 
 def test_a_users_cache_of_single_solves_opens(store):

@@ -24,6 +24,12 @@ class AmplitudeShift(Wrapped):
         return 1.0005
 
 
+class StrongFeedback(Wrapped):
+    def pk_nonlinear(self, k, z, params, log10T_AGN=None):
+        heat = log10T_AGN and min(log10T_AGN + 0.02, 8.3)
+        return PkEmulator(backend="numpy").pk_nonlinear(k, z, params, log10T_AGN=heat)
+
+
 class Ripple(Wrapped):
     def error(self, k, z, params):
         return 1 + 0.001 * jnp.sin(105 * (k - 0.05)) * (k > 0.05) * (k < 0.4)

@@ -28,3 +28,16 @@ def test_a_planted_fault_fails_the_right_claim(run_suite, fault, test, broken, s
     result.stdout.fnmatch_lines(
         ["*cosmology: Parameters(*", "*limit*z = *k = *", f"*reproduce: faults.{fault}().pk(*"]
     )
+
+
+def test_another_emulators_nonlinear_spectrum_is_scored(run_suite):
+    expected = {
+        "boost-survey_in_feedback-median": "failed",
+        "boost-survey_in_hmcode-median": "passed",
+        "boost-survey_in_halofit-median": "not covered",
+        "nonlinear_derivative-h_in_hmcode-median": "passed",
+    }
+    _, record = run_suite(
+        "test_nonlinear.py", "--emulator=faults:StrongFeedback", "-k", " or ".join(expected)
+    )
+    assert {name: claim["outcome"] for name, claim in record["claims"].items()} == expected

@@ -154,7 +154,7 @@ def test_a_record_of_other_weights_fails(run_suite, monkeypatch):
     other = copy.deepcopy(validation_record())
     other["emulator"]["weights_sha256"] = "0" * 64
     monkeypatch.setattr(sys.modules["emu_pk._io.record"], "validation_record", lambda: other)
-    run_suite("test_record.py", "-k", "these_weights")[0].assert_outcomes(failed=1, deselected=5)
+    run_suite("test_record.py", "-k", "these_weights")[0].assert_outcomes(failed=1, deselected=6)
 
 
 def test_other_weights_are_scored(run_suite, tmp_path):
