@@ -37,6 +37,7 @@ USUAL: dict[str, float] = {
     "standard": 1,
     "flat": 1,
 }  # where most analyses end up
+FIDUCIALS: dict[str, float] = {"survey": 4, "standard": 1, "flat": 1, "core": 5}  # of forecasts
 CORNERS = {  # where the spectrum changes fastest, and a search finds the worst errors
     "wide_deep_era": 2.5, "wide_sparse_deep_era": 3, "wide_sparse_era": 1, "wide_stall": 1.5,
     "early_corner": 1, "core": 1, "broad_deep_era": 1.5, "broad_sparse_deep_era": 1.5,

@@ -26,6 +26,8 @@ _DENSITY_STEPS = {"omega_b": 0.05, "omega_cdm": 0.12}  # of the value
 _LARGEST_MASS_STEP = 0.1  # eV: a light state's step is about its mass
 # A forecast separates the mass from parameters that mimic it, and so magnifies this slope's error.
 _MASS_EMPHASIS = 2.0
+# Lessons for forecasts hold the densities and z still, or their larger errors would hide these.
+_DARK_ENERGY_STEPS = {"w0": 0.03, "wa": 0.08}
 
 
 class Examples(NamedTuple):
@@ -45,12 +47,13 @@ class Lessons(NamedTuple):
 
     rows: Array
     z: Array
+    for_forecasts: Array  # by row: whether only the masses and dark energy change
     values: Examples
     slopes: Examples
 
 
 _BLANK = Examples(*[np.zeros(())] * len(Examples._fields))
-BLANK_LESSONS = Lessons(np.zeros(()), np.zeros(()), _BLANK, _BLANK)
+BLANK_LESSONS = Lessons(np.zeros(()), np.zeros(()), np.zeros(()), _BLANK, _BLANK)
 
 
 def example(teacher: Teacher, row: Array, z: Array, late: int = LATE) -> Examples:
@@ -87,7 +90,7 @@ def example(teacher: Teacher, row: Array, z: Array, late: int = LATE) -> Example
 label = jax.jit(jax.vmap(example, (None, 0, 0)))
 
 
-def _steps(rows: Array, rng: np.random.Generator) -> Array:
+def _steps(rows: Array, for_forecasts: bool, rng: np.random.Generator) -> Array:
     """The change in each row, as every state gains or loses in proportion to its mass."""
     p = Parameters.of(rows)
     masses, fractions = np.stack(p.masses), np.stack(p._replace(sum_mnu=1.0).masses)
@@ -97,9 +100,10 @@ def _steps(rows: Array, rng: np.random.Generator) -> Array:
     shares = emphasis * rng.choice([-1, 1], masses.shape) / (1 + masses / _LARGEST_MASS_STEP)
     mean = (fractions * shares).sum(axis=0)
     nu_r1, nu_r2, _ = fractions * (shares - mean)
+    densities = {name: step * getattr(p, name) for name, step in _DENSITY_STEPS.items()}
     changes = {"sum_mnu": p.sum_mnu * mean, "nu_r1": nu_r1, "nu_r2": nu_r2} | {
-        name: step * getattr(p, name) * rng.choice([-1, 1], len(rows))
-        for name, step in _DENSITY_STEPS.items()
+        name: step * rng.choice([-1, 1], len(rows))
+        for name, step in (_DARK_ENERGY_STEPS if for_forecasts else densities).items()
     }
     return np.column_stack([changes.get(name, 0 * p.h) for name in p.given])
 
@@ -112,10 +116,10 @@ def _with_slopes(teacher: Teacher, rows: Array, z: Array, d_rows: Array, d_z: Ar
     )
     values = jax.tree.map(lambda a, b: np.float32((a + b) / 2), ahead, behind)
     slopes = jax.tree.map(lambda a, b: np.float32((a - b) / (2 * _DIFFERENCE_STEP)), ahead, behind)
-    return Lessons(rows, z, values, slopes._replace(early=slopes.early[..., :0]))
+    return Lessons(rows, z, ~d_z.any(axis=1), values, slopes._replace(early=slopes.early[..., :0]))
 
 
-def make_lessons(teacher: Teacher, rows: Array, seed: int) -> Lessons:
+def make_lessons(teacher: Teacher, rows: Array, seed: int, for_forecasts: bool) -> Lessons:
     rng, (low, high) = np.random.default_rng(seed), AXES.handover
     z = np.hstack(
         [
@@ -123,5 +127,6 @@ def make_lessons(teacher: Teacher, rows: Array, seed: int) -> Lessons:
             spread_redshifts(len(rows), EARLY, low, 1.02 * DOMAIN.z[1], seed + 2),
         ]
     )
-    d_z = _REDSHIFT_STEP * (1 + z) * rng.choice([-1, 1], z.shape)
-    return in_batches(partial(_with_slopes, teacher), rows, z, _steps(rows, rng), d_z)
+    d_z = _REDSHIFT_STEP * (1 + z) * rng.choice([-1, 1], z.shape) * (not for_forecasts)
+    d_rows = _steps(rows, for_forecasts, rng)
+    return in_batches(partial(_with_slopes, teacher), rows, z, d_rows, d_z)

@@ -29,7 +29,7 @@ class Table(NamedTuple):
     inputs: Array
     targets: Array
     weights: Any
-    slopes: Any = None  # a `Table` of them, which shares the values' weights
+    slopes: Any = None  # a `Table` of them, whose weights multiply the values'
 
 
 class Schedule(NamedTuple):
@@ -111,8 +111,9 @@ def _with_capped_directions(table: Table) -> Table:
         return table
     length = jnp.linalg.norm(table.slopes.inputs, axis=1, keepdims=True)
     cap = np.quantile(length, _FULL_DIRECTIONS).item()
-    share = cap / jnp.maximum(length, cap)
-    return table._replace(slopes=jax.tree.map(lambda x: x * share, table.slopes))
+    share = table.slopes.weights * cap / jnp.maximum(length, cap)
+    inputs, targets = (x * share for x in table.slopes[:2])
+    return table._replace(slopes=Table(inputs, targets, None))
 
 
 def _run(state: Any, table: Table, schedule: Schedule, progress: Progress, share: float) -> Any:

@@ -20,9 +20,13 @@ def _has_options(p: Parameters) -> Array:
 def repeats(rows: Array) -> Array:
     """How many times each counts in the last steps, which favour the tightest limits."""
     p = Parameters.of(rows)
-    return np.select(
-        [_has_options(p), in_box(p, REGIONS["survey"].box), in_box(p, WIDE)], [1, 7, 3], 1
-    )
+    inside = [in_box(p, box) for box in (REGIONS["survey"].box, DOMAIN.core, WIDE)]
+    return np.select([_has_options(p), *inside], [1, 5, 4, 3], 1)
+
+
+def of_slopes(for_forecasts: Array) -> Array:
+    """A forecast turns an error of 0.02 % in the mass slope into 0.7 % in the mass's error bar."""
+    return np.where(for_forecasts, 3.0, 1.0)
 
 
 def _by_cosmology(p: Parameters) -> Array:
@@ -46,8 +50,9 @@ def importance(rows: Array, k: Array, for_teacher: bool = False) -> Array:
     curvature = -p.Omega_k / HUBBLE_DISTANCE**2
     exists = (k > 0.7 * DOMAIN.k[0]) & (k < 1.4 * DOMAIN.k[1])
     exists = exists & (k**2 > 0.5 * np.maximum(8 * curvature, -curvature))
-    band = (0.15 + 0.85 / (1 + (5.5e-4 / k) ** 4)) * np.where(k > 20, 0.35, 1)
+    band = (0.15 + 0.85 / (1 + (5.5e-4 / k) ** 4)) * np.where(k > 20, 0.4, 1)
     band = band * (1 + 1.0 / (1 + (k / 0.004) ** 2))  # the hardest scales, which set most maxima
+    band = band * (1 + 0.4 * np.exp(-(np.log(k / 0.15) ** 2) / 2))  # those that set sigma8
     return (_by_cosmology(p) * band * np.where(exists, 1, 0.03)).astype(np.float32)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from emu_pk.linear.network import Network
 from emu_pk.reference.camb_batches import CAMB_SOLVES, camb_solves
-from emu_pk.reference.sampling import CORNERS, EVERYWHERE, USUAL, draw
+from emu_pk.reference.sampling import CORNERS, EVERYWHERE, FIDUCIALS, USUAL, draw
 from emu_pk.reference.shards import SUFFIX
 from emu_pk.reference.store import Store
 from emu_pk.reference.training_design import teaching_solves
@@ -26,6 +26,7 @@ from emu_pk.training.teacher import Teacher
 
 # For each part of the lessons: its strata, and the shares with optional parameters and on walls.
 _PARTS = [(EVERYWHERE, 0.3, 0.25)] * 8 + [(USUAL, 0.1, 0.2), (CORNERS, 0.15, 0.6)]
+_PARTS += [(FIDUCIALS, 0.08, 0.2)] * 2
 LESSON_PARTS, _EXAMPLES_IN_A_PART, _EXAMPLE_SEED = len(_PARTS), 8192, 1100
 TEACHER_SCHEDULES = {
     "shape": Schedule((128,) * 3, steps=160_000, batch=256, decay=1e-3),
@@ -35,17 +36,16 @@ TEACHER_SCHEDULES = {
 }
 FROM_CAMB = ("change", "shape")
 SCHEDULES = {
-    "growth": Schedule((128,) * 3, steps=1_800_000, batch=256),
-    "shape": Schedule((96,) * 3, steps=1_300_000, batch=256),
-    "early": Schedule((96,) * 3, steps=600_000, batch=256),
+    "growth": Schedule((128,) * 3, steps=1_400_000, batch=256),
+    "shape": Schedule((96,) * 3, steps=1_200_000, batch=256),
+    "early": Schedule((96,) * 3, steps=700_000, batch=256),
 }
 FINISHING = {
-    "growth": SCHEDULES["growth"]._replace(steps=360_000, rate=4e-4),
-    "shape": SCHEDULES["shape"]._replace(steps=240_000, rate=4e-4),
+    "growth": SCHEDULES["growth"]._replace(steps=420_000, rate=3e-4),
+    "shape": SCHEDULES["shape"]._replace(steps=300_000, rate=3e-4),
 }
-_SHARES = {
-    "growth": 0.8
-}  # of its schedule, since the last steps are too small to be worth their time
+# Of a student's schedule, since the last steps are too small to be worth their time.
+_SHARE, _SHARE_BEFORE_FINISHING = 0.8, 0.7
 
 
 def on_core(index: int, job: Callable[[], object]) -> None:
@@ -116,7 +116,9 @@ class Pipeline(NamedTuple):
         stage = self._after_teacher().then("lessons", [count, seed])
         shares, options, walls = _PARTS[part]
         rows = partial(draw, count, seed, shares, options=options, walls=walls)
-        return stage.load_or_make(BLANK_LESSONS, lambda: make_lessons(self.teacher(), rows(), seed))
+        return stage.load_or_make(
+            BLANK_LESSONS, lambda: make_lessons(self.teacher(), rows(), seed, shares is FIDUCIALS)
+        )
 
     def _all_lessons(self) -> Lessons:
         lessons: Lessons = jax.tree.map(
@@ -133,9 +135,11 @@ class Pipeline(NamedTuple):
     def student(self, name: str) -> Network:
         earlier = self._after_teacher().then("lessons", [self.examples_in_a_part, LESSON_PARTS])
         stage, schedule = self._stage(name, earlier, SCHEDULES[name])
-        table, share = TABLES[name], _SHARES.get(name, 1.0)
+        table, share = TABLES[name], _SHARE_BEFORE_FINISHING if name in FINISHING else _SHARE
         network = fit(lambda: table(self._all_lessons()), schedule, self.seed, stage, share=share)
         if name not in FINISHING:
             return network
         stage, schedule = self._stage(f"finishing-{name}", stage, FINISHING[name])
-        return fit(lambda: table(self._favoured_lessons()), schedule, self.seed, stage, network)
+        return fit(
+            lambda: table(self._favoured_lessons()), schedule, self.seed, stage, network, _SHARE
+        )

@@ -8,7 +8,7 @@ from emu_pk.cosmology.parameters import Parameters
 from emu_pk.linear.axes import AcousticSpline
 from emu_pk.training.examples import LATE, Lessons
 from emu_pk.training.fitting import Table
-from emu_pk.training.importance import by_redshift, importance
+from emu_pk.training.importance import by_redshift, importance, of_slopes
 from emu_pk.training.target import AXES
 
 
@@ -26,22 +26,23 @@ def _flat(values: Array) -> Array:
 
 
 def shape_table(lessons: Lessons) -> Table:
-    rows, _, values, slopes = lessons
-    along = Table(slopes.shape_inputs, slopes.shape, None)
+    rows, _, for_forecasts, values, slopes = lessons
+    along = Table(slopes.shape_inputs, slopes.shape, of_slopes(for_forecasts)[:, None])
     return Table(values.shape_inputs, values.shape, _along_u(AXES.shape, rows), slopes=along)
 
 
 def growth_table(lessons: Lessons) -> Table:
-    rows, z, values, slopes = lessons
+    rows, z, for_forecasts, values, slopes = lessons
     k = np.exp(AXES.growth.ln_k(np.arange(AXES.growth.nodes)))
     cold = importance(rows, k)[:, None] * by_redshift(z[:, :LATE, None])
     weights = _flat(_both_halves(cold, values.counted[:, :LATE]))
-    along = Table(_flat(slopes.growth_inputs), _flat(slopes.growth), None)
+    emphasis = np.repeat(of_slopes(for_forecasts), LATE)[:, None]
+    along = Table(_flat(slopes.growth_inputs), _flat(slopes.growth), emphasis)
     return Table(_flat(values.growth_inputs), _flat(values.growth), weights, along)
 
 
 def early_table(lessons: Lessons) -> Table:
-    rows, z, values, _ = lessons
+    rows, z, _, values, _ = lessons
     cold = _along_u(AXES.early, rows)[:, None] * by_redshift(z[:, LATE:, None])
     weights = _both_halves(cold, values.counted[:, LATE:])
     return Table(*map(_flat, (values.early_inputs, values.early, weights)))
