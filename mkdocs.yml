@@ -11,6 +11,7 @@ nav:
   - accuracy.md
   - performance.md
   - examples.md
+  - samplers.md
   - interfaces.md
   - scoring.md
   - design.md

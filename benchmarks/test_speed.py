@@ -12,6 +12,7 @@ import peers
 WORKLOADS = Path(__file__).with_name("workloads.py")
 ROUNDS, SECONDS = 15, 0.05
 NEW_PROCESS = "new process to first spectrum"
+BY_AMPLITUDE = "a million rows with sigma8 over those with A_s"
 # How many times as fast as emu_pk 2.1.1 each should be. They are reported, never asserted. A lone
 # call has no target, since it is mostly JAX's hand-over between threads.
 TARGETS = {
@@ -44,8 +45,14 @@ RATIOS = {
         ("ours", "feedback, each z with its own k"), ("ours", "feedback"), "under 3"),
     "the same, linear": (
         ("ours", "50 redshifts, each with its own k"), ("ours", "50 redshifts"), "under 3"),
+    "camb over this theory, in a lensing step of Cobaya": (
+        ("ours", "Cobaya, lensing, with camb"), ("ours", "Cobaya, lensing"), "at least 50"),
+    "the same, with BAO alone": (
+        ("ours", "Cobaya, BAO, with camb"), ("ours", "Cobaya, BAO"), "at least 5"),
+    BY_AMPLITUDE: (("ours", "a chain with sigma8"), ("ours", "a chain with A_s"), "at most 2"),
 }  # fmt: skip
 SLOW = {NEW_PROCESS: 5, "trace and compile": 5, "pk_batch of 100,000": 5, "converged CLASS": 1}
+SLOW |= {BY_AMPLITUDE: 1}
 
 
 @cache
@@ -96,7 +103,7 @@ def test_ratio(benchmark, name):
             times[call].append(measure(*call))
         reported.append(times[calls[-1]][-1])
 
-    benchmark.pedantic(turns, rounds=ROUNDS)
+    benchmark.pedantic(turns, rounds=SLOW.get(name, ROUNDS))
     benchmark.extra_info.update(ratio=name, seconds=list(times.values()), target=target)
     assert all(times.values())
 

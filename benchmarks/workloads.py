@@ -4,6 +4,7 @@ import json
 import resource
 import subprocess
 import sys
+import tempfile
 import time
 from functools import cache, partial
 from pathlib import Path
@@ -19,6 +20,7 @@ if CONTESTANT == "ours":
 K = np.geomspace(1e-3, 10, 200, dtype=np.float32)
 Z = np.linspace(0, 3, 50, dtype=np.float32)
 VECTOR = np.array([0.0224, 0.12, 0.67, 0.96, 3.04, 0.1, -0.95, 0.1, 0.01, 0.2, 0.3])
+THEORY = "emu_pk.interfaces.cobaya.EmuPk"
 HEATED = np.append(VECTOR, 7.8)
 
 
@@ -135,13 +137,53 @@ def cobaya_point():
     needs = {"Pk_grid": {"z": [0.5], "k_max": 5, "nonlinear": False}, "fsigma8": {"z": [0.5]}}
     model = get_model(
         {
-            "theory": {"emu_pk.interfaces.cobaya.EmuPk": None},
+            "theory": {THEORY: None},
             "likelihood": {"flat": {"external": lambda _self: 0.0, "requires": needs}},
             "params": named() | {"h": {"prior": {"min": 0.6, "max": 0.8}}},
             "debug": 40,
         }
     )
     return lambda: model.logposterior([0.67], cached=False).logpost
+
+
+def cobaya_step(theory, has_spectrum):
+    """With CAMB's names, and the spline through P that a likelihood would ask for."""
+    from cobaya import get_model
+
+    z = Z.tolist()
+    needs = {"Hubble": {"z": z}, "angular_diameter_distance": {"z": z}, "rdrag": None}
+    needs |= {"Pk_interpolator": {"z": z, "k_max": 7}} if has_spectrum else {}
+    params = {"H0": 67, "omch2": {"prior": {"min": 0.1, "max": 0.14}}, "ombh2": 0.0224}
+    settings = {"halofit_version": "mead2020_feedback"}
+
+    def likelihood(_self):
+        return _self.provider.get_Pk_interpolator().P(0.5, 0.1) if has_spectrum else 0.0
+
+    model = get_model(
+        {
+            "theory": {theory: {"extra_args": settings}},
+            "likelihood": {"flat": {"external": likelihood, "requires": needs}},
+            "params": params | {"As": 2.1e-9, "tau": 0.055},
+            "debug": 40,
+        }
+    )
+    return lambda: float(model.logposterior([0.12], cached=False).logpost)
+
+
+def chain_of_a_million(amplitude, value):
+    """`emu-pk` on a GetDist chain, with few wavenumbers, so that they hide nothing."""
+    folder = tempfile.TemporaryDirectory()
+    root = Path(folder.name, "chain")
+    root.with_suffix(".paramnames").write_text(f"ombh2\nomch2\nh\nns\n{amplitude}\n")
+    columns = np.ones(10**6), np.ones(10**6), *rows(10**6).T[:4], np.full(10**6, value)
+    np.savetxt(root.with_suffix(".txt"), np.column_stack(columns), "%.6g")
+    command = [sys.executable, "-m", "emu_pk", "--cosmologies", f"{root}.txt", "sum_mnu=0.06"]
+    command += ["--k-count", "20", "-o", f"{root}.npz"]
+    return lambda: folder and run(command)
+
+
+def run(command):
+    return subprocess.run(command, cwd=sys.path[0], check=True, capture_output=True).returncode
 
 
 def ccl_calculator():
@@ -169,9 +211,7 @@ def with_a_feature(name, *arguments):
 def command_line():
     pairs = [f"{name}={value}" for name, value in named().items()]
     command = [sys.executable, "-m", "emu_pk", *pairs]
-    return lambda: (
-        subprocess.run(command, cwd=sys.path[0], check=True, capture_output=True).returncode
-    )
+    return partial(run, command)
 
 
 def method(name, *arguments, **options):
@@ -237,6 +277,12 @@ WORKLOADS = {
     "halofit": method("pk_nonlinear", K, Z, model="halofit"),
     "NumPy, feedback": on_numpy("pk_nonlinear", K, Z, VECTOR, log10T_AGN=7.8),
     "default CAMB": default_camb,
+    "Cobaya, lensing": partial(cobaya_step, THEORY, True),
+    "Cobaya, lensing, with camb": partial(cobaya_step, "camb", True),
+    "Cobaya, BAO": partial(cobaya_step, THEORY, False),
+    "Cobaya, BAO, with camb": partial(cobaya_step, "camb", False),
+    "a chain with sigma8": partial(chain_of_a_million, "sigma8", 0.8),
+    "a chain with A_s": partial(chain_of_a_million, "A_s", 2e-9),
 }
 
 

@@ -208,9 +208,13 @@ class PkEmulator:
     def fsigma8(
         self, z: Real, params: Params, *, field: str = "m", primordial: Primordial | None = None
     ) -> Array:
-        """d sigma8 / d ln a. CAMB's velocity-based f sigma8 is close to that of `field="cb"`."""
+        """d sigma8 / d ln a. For CAMB's definition, see `fsigma8_velocity`."""
         call = _in_spheres(integrals.sigma_rate)
         return self._derived(call, 8.0, z, params, field=field, primordial=primordial)
+
+    def fsigma8_velocity(self, z: Real, params: Params) -> Array:
+        """f sigma8 as CAMB defines it: the covariance of density and velocity, over sigma8."""
+        return self._derived(_in_spheres(integrals.sigma_velocity), 8.0, z, params)
 
     def S8(
         self, params: Params, *, field: str = "m", primordial: Primordial | None = None

@@ -4,6 +4,7 @@ import argparse
 import sys
 from importlib.util import find_spec
 
+from emu_pk.cosmology.parameters import INPUT_NAMES
 from emu_pk.reference.folders import SUITE
 from emu_pk.validation.options import add_options
 
@@ -28,6 +29,12 @@ def main(arguments: list[str]) -> int:
 
     # Whatever project the user stands in, its configuration is not ours.
     isolation = ["-c", str(SUITE / "standalone.ini"), "--rootdir", str(SUITE), "--noconftest"]
+    arguments = [
+        f"--given={word}"
+        if before != "--given" and word.partition("=")[0] in INPUT_NAMES and "=" in word
+        else word
+        for before, word in zip(["", *arguments], arguments, strict=False)
+    ]
     return pytest.main([str(SUITE), *isolation, "-p", "emu_pk.validation.plugin", *arguments])
 
 

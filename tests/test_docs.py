@@ -37,7 +37,7 @@ def test_a_pages_code_runs(page):
 
 
 def test_the_cobaya_file_runs():
-    (text,) = blocks(docs.ROOT / "docs" / "interfaces.md", "yaml")
+    (text,) = blocks(docs.ROOT / "docs" / "samplers.md", "yaml")
     assert 0.7 < get_model(yaml.safe_load(text)).logposterior([68.0]).derived[0] < 0.9
 
 

@@ -11,7 +11,7 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -21,4 +21,5 @@ jobs:
             3.15
             3.14
           cache: pip
+      - run: sudo apt-get update && sudo apt-get install -y gfortran liblapack-dev
       - run: bash .ci/run

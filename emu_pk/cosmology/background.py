@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emu_pk._arrays import Array, Real
+from emu_pk._arrays import Array, Real, zero_unless
 from emu_pk._arrays.namespace import NUMPY, Namespace
 from emu_pk.cosmology import constants as c
+from emu_pk.cosmology.neutrinos import is_counted
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.cosmology.standard import value_of
 
@@ -64,6 +65,16 @@ class Radiation(NamedTuple):
         y_squared = (mass * a * (1 / self.temperature)) ** 2
         return self.per_state * sum(w * xp.sqrt(q * q + y_squared) for q, w in momenta)
 
+    def mass_with(self, density: Real, xp: Namespace) -> Real:
+        """That of one state with this density today. NaN if even a massless one has more."""
+        wanted = density / self.per_state
+        y_squared = xp.maximum((wanted * c.MEAN_NEUTRINO_MOMENTUM) ** 2 - 13, 0)
+        for _ in range(4):  # Newton's method, from where slow neutrinos would put it
+            energies = [(w, xp.sqrt(q * q + y_squared)) for q, w in FOUR_MOMENTA]
+            missing = wanted - sum(w * energy for w, energy in energies)
+            y_squared += 2 * missing / sum(w / energy for w, energy in energies)
+        return self.temperature * xp.sqrt(y_squared)
+
     def excess(self, mass: Real, a: Real, xp: Namespace) -> Real:
         """What its mass adds to that, with no cancellation if it is light."""
         y_squared = (mass * a * (1 / self.temperature)) ** 2
@@ -87,6 +98,14 @@ class Background(NamedTuple):
         masses = [(m * a / radiation.temperature) ** 2 for m in self.params.masses]
         slow = sum(w * y2 / self.xp.sqrt(q * q + y2) for y2 in masses for q, w in self.momenta)
         return self.cold(a) + radiation.per_state * slow
+
+    def massive_neutrinos(self, a: Real) -> Real:
+        """The whole density of the states that have any mass."""
+        radiation = Radiation.of(self.params)
+        return sum(
+            zero_unless(is_counted(m), radiation.neutrinos(m, a, self.xp, self.momenta))
+            for m in self.params.masses
+        )
 
     def matter_and_radiation(self, a: Real) -> Real:
         radiation = Radiation.of(self.params)
@@ -117,6 +136,12 @@ class Background(NamedTuple):
         return self.dark_energy(a) / self.total(a)
 
 
+def first_mode(p: Parameters, xp: Namespace = NUMPY) -> Real:
+    """The smallest wavenumber, in 1/Mpc, that CLASS allows for this curvature."""
+    curvature = -p.Omega_k * (p.h / c.HUBBLE_DISTANCE) ** 2
+    return xp.maximum(8 * curvature, -curvature) ** 0.5
+
+
 def slowest_expansion(p: Parameters) -> Real:
     """The least (H / H0)^2 so far. It nears 0 beside the universes that have no big bang."""
     background = Background(p)
@@ -136,10 +161,13 @@ def drag_scale_factor(p: Parameters) -> Real:
     return warmth(p) * (1 - 2.1 * (p.omega_b - 0.0224) - 0.06 * (p.omega_cdm - 0.12)) / 1061
 
 
-def sound_integrand(p: Parameters, a: Real, total: Real) -> Real:
-    """The sound horizon's growth per unit `a`, in Mpc. `total` is the critical density there."""
-    loading = p.omega_b * a * (9 / (4 * Radiation.of(p).photons))
-    return c.HUBBLE_DISTANCE * ((3 + loading) * total) ** -0.5
+def sound_integrand(p: Parameters, a: Real, total: Real, loading: Real | None = None) -> Real:
+    """The sound horizon's growth per unit `a`, in Mpc. `total` is the critical density there.
+
+    `loading` replaces the baryons' momentum density over the photons', per unit of omega_b a.
+    """
+    per_baryon = 9 / (4 * Radiation.of(p).photons) if loading is None else 3 * loading
+    return c.HUBBLE_DISTANCE * ((3 + p.omega_b * a * per_baryon) * total) ** -0.5
 
 
 def acoustic_scale(p: Parameters, xp: Namespace = NUMPY) -> Array:

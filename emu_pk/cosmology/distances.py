@@ -38,13 +38,15 @@ def _back_to(p: Parameters, span: Array, power: int, xp: Namespace) -> Array:
     """The integral of a^power dt / a, in Mpc, back to sqrt(a) = 1 - `span`.
 
     It runs in sqrt(a), in which the matter era's integrand is flat, and in two parts, so that
-    its nodes crowd wherever the expansion is slowest.
+    its nodes crowd wherever the expansion is slowest. `p` broadcasts against `span`.
     """
     nodes, weights = (each.astype(span.dtype) for each in unit_gauss(48))
-    slowest = 1 - xp.asarray(_ROOT_A, span.dtype)[xp.argmin(expansion_margins(p, xp))]
+    slowest = 1 - xp.asarray(_ROOT_A, span.dtype)[xp.argmin(expansion_margins(p, xp), axis=0)]
     first = xp.minimum(xp.clip(slowest, 0.08, 0.85), span)
     starts, widths = xp.stack([0 * span, first]), xp.stack([first, span - first])
     root_a = 1 - starts[..., None] - widths[..., None] * nodes
+    if np.ndim(p.h):
+        p = Parameters(*(xp.asarray(value)[..., None] for value in p.given.values()))
     integrand = 2 * root_a ** (1 + 2 * power) / xp.sqrt(Background(p, xp).total(root_a**2))
     recent, earlier = widths * xp.product(integrand, weights)
     return c.HUBBLE_DISTANCE * (recent + earlier)
@@ -67,10 +69,13 @@ def _sinh_ratio(x: Array) -> Real:
     return series
 
 
-def transverse_distance(p: Parameters, z: Array, xp: Namespace) -> Array:
-    chi = comoving_distance(p, z, xp)
+def _across(p: Parameters, chi: Array) -> Array:
     x = p.Omega_k * (p.h * chi / c.HUBBLE_DISTANCE) ** 2
     return chi * _sinh_ratio(x / 4) * (1 + x / 8 * _sinh_ratio(x / 16) ** 2)  # the double angle
+
+
+def transverse_distance(p: Parameters, z: Array, xp: Namespace) -> Array:
+    return _across(p, comoving_distance(p, z, xp))
 
 
 def angular_diameter_distance(p: Parameters, z: Array, xp: Namespace) -> Array:
@@ -82,8 +87,15 @@ def matter_fraction(p: Parameters, z: Array, xp: Namespace) -> Array:
     return xp.asarray(background.matter(1 / (1 + z)) / background.total(1 / (1 + z)))
 
 
-def sound_horizon(p: Parameters, a: Array, xp: Namespace) -> Array:
+def distance_between(p: Parameters, near: Array, far: Array, xp: Namespace) -> Array:
+    """The angular-diameter distance of `far` as seen from `near`, which are redshifts."""
+    chi = comoving_distance(p, far, xp) - comoving_distance(p, near, xp)
+    return _across(p, chi) / (1 + far)
+
+
+def sound_horizon(p: Parameters, a: Array, xp: Namespace, loading: Real | None = None) -> Array:
+    """`a` ends with an axis of length 1, as do any columns in `p`."""
     nodes, weights = unit_gauss(20)
     earlier = a * (nodes**2).astype(a.dtype)
-    integrand = sound_integrand(p, earlier, Background(p, xp).total(earlier))
-    return a * xp.product(xp.asarray(integrand), 2 * nodes * weights)
+    integrand = sound_integrand(p, earlier, Background(p, xp).total(earlier), loading)
+    return a * xp.product(xp.asarray(integrand), 2 * nodes * weights)[..., None]

@@ -37,6 +37,15 @@ def sum_with_lightest(ordering: str, lightest: Real) -> Real:
     return lightest + sum((lightest * lightest + splitting) ** 0.5 for splitting in heavier)
 
 
+def lightest_mass(sum_mnu: Real, middle: float, heavy: float) -> Real:
+    """The squares of the other two exceed its own by `middle` and `heavy`."""
+    lightest = (sum_mnu - (middle**0.5 + heavy**0.5)) / 2
+    for _ in range(6):  # Newton's method on a convex function: converged to round-off
+        m2, m3 = (lightest * lightest + middle) ** 0.5, (lightest * lightest + heavy) ** 0.5
+        lightest = lightest - (lightest + m2 + m3 - sum_mnu) / (1 + lightest / m2 + lightest / m3)
+    return lightest
+
+
 def mass_fractions(ordering: str, sum_mnu: Real) -> tuple[Real, Real]:
     """`(nu_r1, nu_r2)` of a named ordering. Below `minimum_sum`: an error, or NaN if traced."""
     if ordering in FIXED_FRACTIONS:
@@ -50,8 +59,5 @@ def mass_fractions(ordering: str, sum_mnu: Real) -> tuple[Real, Real]:
             f"{ordering} ordering allows."
         )
     middle, heavy = _SPLITTINGS[ordering]
-    lightest = (sum_mnu - lowest) / 2
-    for _ in range(6):  # Newton's method on a convex function: converged to round-off
-        m2, m3 = (lightest * lightest + middle) ** 0.5, (lightest * lightest + heavy) ** 0.5
-        lightest = lightest - (lightest + m2 + m3 - sum_mnu) / (1 + lightest / m2 + lightest / m3)
+    lightest = lightest_mass(sum_mnu, middle, heavy)
     return lightest / sum_mnu, (lightest * lightest + middle) ** 0.5 / sum_mnu

@@ -1,5 +1,7 @@
 """CLASS's and CAMB's usual reionization, and its redshift from the optical depth."""
 
+import numpy as np
+
 from emu_pk._arrays import Array, Real
 from emu_pk._arrays.namespace import Namespace
 from emu_pk.cosmology.background import Background
@@ -25,19 +27,34 @@ def reionized_electrons(p: Parameters, z: Real, xp: Namespace) -> Array:
     return ((1 + helium) * (1 + first) + helium * (1 + second)) / 2
 
 
+def _sudden_depth(p: Parameters, z: Real, xp: Namespace) -> Array:
+    """For one electron a hydrogen nucleus up to `z`, in units of `_per_depth`."""
+    axes = max(np.ndim(z), np.ndim(p.h))
+    nodes, weights = (x.reshape((-1,) + (1,) * axes) for x in unit_gauss(12))
+    stretch = xp.exp(nodes * xp.log1p(z))
+    terms = weights * stretch / xp.sqrt(Background(p, xp).total(1 / stretch))
+    return terms.sum(axis=0) * xp.log1p(z)
+
+
+def _per_depth(p: Parameters, xp: Namespace) -> Real:
+    return _THOMSON * p.omega_b * (1 - value_of(p, "YHe", xp))
+
+
+def optical_depth(p: Parameters, xp: Namespace) -> Real:
+    """The tanh is made to have that of a sudden step."""
+    helium = helium_per_hydrogen(p, xp)
+    first, second = (_sudden_depth(p, z, xp) for z in (value_of(p, "z_reio"), _SECOND_HELIUM))
+    return _per_depth(p, xp) * ((1 + helium) * first + helium * second)
+
+
 def reionization_redshift(tau: Real, p: Parameters, xp: Namespace) -> Array:
-    """The tanh is made to have the optical depth of a sudden step, so this solves for one."""
+    """The one at which `optical_depth` is `tau`."""
     total, helium = Background(p, xp).total, helium_per_hydrogen(p, xp)
-    wanted = xp.asarray(tau / (_THOMSON * p.omega_b * (1 - value_of(p, "YHe", xp))))
-    nodes, weights = (x.reshape((-1,) + (1,) * wanted.ndim) for x in unit_gauss(12))
-
-    def depth(z: Real) -> Array:
-        stretch = xp.exp(nodes * xp.log1p(z))
-        return (weights * stretch / xp.sqrt(total(1 / stretch))).sum(axis=0) * xp.log1p(z)
-
-    wanted = (wanted - helium * depth(_SECOND_HELIUM)) / (1 + helium)
-    y: Real = 25.0  # (1 + z)^1.5, in which the depth is nearly a line
+    second = helium * _sudden_depth(p, _SECOND_HELIUM, xp)
+    wanted = (tau / _per_depth(p, xp) - second) / (1 + helium)
+    y = xp.full_like(wanted, 25.0)  # (1 + z)^1.5, in which the depth is nearly a line
     for _ in range(4):
         z = y ** (2 / 3) - 1
-        y = xp.maximum(y + (wanted - depth(z)) * 1.5 * xp.sqrt((1 + z) * total(1 / (1 + z))), 1)
+        missing = wanted - _sudden_depth(p, z, xp)
+        y = xp.maximum(y + missing * 1.5 * xp.sqrt((1 + z) * total(1 / (1 + z))), 1)
     return xp.asarray(y ** (2 / 3) - 1)

@@ -58,6 +58,18 @@ def sigma_rate(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array
     return per_ln_a(lambda z: sigma(spectrum, radius, z, grid), z, spectrum.xp)
 
 
+def sigma_velocity(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
+    """The covariance of total matter with the cold matter's velocity divergence, over sigma."""
+    xp = spectrum.xp
+
+    def contrast(field: str, z: Array) -> Array:
+        return xp.sqrt(_variance_by_node(spectrum._replace(field=field), z, grid))
+
+    total, divergence = contrast("m", z), per_ln_a(lambda z: contrast("cb", z), z, xp)
+    window = top_hat_squared(_phases(radius, grid, xp), grid.fade, xp)
+    return xp.product(total * divergence, window) / xp.sqrt(xp.product(total * total, window))
+
+
 def s8(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
     omega_m = matter_fraction(spectrum.params, z, spectrum.xp)[:, None]
     return sigma(spectrum, radius, z, grid) * spectrum.xp.sqrt(omega_m / 0.3)

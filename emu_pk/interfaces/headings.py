@@ -61,7 +61,7 @@ def count_parameters(cells: Sequence[str]) -> int:
     return sum(bool(read_heading(cell).meanings) for cell in cells)
 
 
-def _may_be_physics(typed: str) -> bool:
+def may_be_physics(typed: str) -> bool:
     folded, words = fold(typed.translate(_GREEK)), re.split(r"[\W_]+", typed.lower())
     found = _PHYSICS_PARTS.search(folded) or any(map(_PHYSICS_WORDS.fullmatch, words))
     return bool(found) and not folded.startswith(_STATISTICS)
@@ -73,7 +73,7 @@ def _objection(heading: Heading, given: Collection[str | None]) -> str | None:
         wanted = [name for name in INPUT_NAMES if (parameter_set_by(name) or name) not in given]
         if nearest := misspelt(heading.typed, wanted):
             return f"the nearest is {nearest!r}"
-        return "it may set the cosmology" if _may_be_physics(heading.typed) else None
+        return "it may set the cosmology" if may_be_physics(heading.typed) else None
     if all((name := parameter_set_by(each)) and name in given for each in heading.meanings):
         return None  # it follows from the columns that are read
     if len(heading.meanings) > 1:
@@ -83,6 +83,13 @@ def _objection(heading: Heading, given: Collection[str | None]) -> str | None:
         return advice(name, INPUT_NAMES)
     unit = f" in {_UNITS[name]}" if _UNITS.get(name) else ""
     return f"what stands in brackets makes it another quantity than {name}{unit}"
+
+
+def unsplit_mass(typed: str) -> str:
+    return (
+        f"{typed!r} does not say how the mass is split, and in CAMB it is usually one state. Give "
+        "neutrinos=single, degenerate, normal or inverted, as an argument or a table's column."
+    )
 
 
 class Layout(NamedTuple):
@@ -138,7 +145,7 @@ def choose_columns(
     if problems:
         raise ValueError("\n  ".join([*problems, "Rename or remove what is not understood."]))
     if missing := [name for name in TABLE if name not in given and name not in DEFAULTS]:
-        raise ValueError(" ".join(f"{name} is missing." for name in missing))
+        raise ValueError(" ".join(f"{name} is missing: give {name}=VALUE." for name in missing))
     is_split = "neutrinos" in given or {"nu_r1", "nu_r2"} <= given
     unsplit = "sum_mnu" in read and headings[read["sum_mnu"]].name == "mnu" and not is_split
     return Layout(headings, read, fixed, flatness, unsplit, unused)

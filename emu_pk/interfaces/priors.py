@@ -1,57 +1,38 @@
 """How much of a sampler's prior the domain would cut off."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Any
-
 import numpy as np
 
-from emu_pk._arrays import within
-from emu_pk.conversions import make_cosmology
+from emu_pk._arrays import Array, within
 from emu_pk.cosmology.background_domain import BackgroundDomain
 from emu_pk.cosmology.domain import Domain, is_physical
-from emu_pk.cosmology.errors import OutsideDomain, Unphysical
 from emu_pk.cosmology.parameters import Parameters
-from emu_pk.cosmology.standard import in_full
-from emu_pk.cosmology.vectors import as_floats
+from emu_pk.cosmology.vectors import as_rows
+from emu_pk.interfaces.codes.code import Inputs
+from emu_pk.interfaces.codes.implicit import resolve
 
-
-def _to_blame(domain: Domain | BackgroundDomain, p: Parameters) -> list[str]:
-    outside = [
-        f"{name} (covered from {bounds[0]:g} to {bounds[1]:g})"
-        for name, bounds in {**domain.box, **domain.optional}.items()
-        if name in p.given and not within(p.given[name], bounds)
-    ]
-    return outside or [
-        "the conditions that join dark energy, Omega_k, the densities and the masses"
-    ]
+_JOINT = "the conditions that join dark energy, Omega_k, the densities and the masses"
 
 
 def shares_cut_off(
-    domain: Domain | BackgroundDomain, draws: Iterable[tuple[Mapping[str, Any], float]]
+    domain: Domain | BackgroundDomain, values: Inputs, weights: Array
 ) -> tuple[float, dict[str, float]]:
     """The share of the prior that is physical but outside the domain: in all, and by cause.
 
-    Each draw is the arguments of `make_cosmology`, and its weight.
+    `values` are the arguments of `resolve`, with a column for whatever varies.
     """
-    whole, outside, causes = 0.0, list[tuple[Parameters, float]](), Counter[str]()
-    for values, weight in draws:
-        whole += weight
-        # Any sigma8 is covered, and finding its amplitude would take most of the time.
-        values = {("ln10A_s" if name == "sigma8" else name): v for name, v in values.items()}
-        try:
-            if domain.problems(p := as_floats(make_cosmology(**values))):
-                outside.append((p, weight))
-        except Unphysical:
-            continue
-        except OutsideDomain as error:  # of A_s or tau_reio, which it names first
-            causes[str(error).split()[0]] += weight  # type: ignore[assignment]
-    share = causes.total()
-    if outside:
-        with np.errstate(all="ignore"):
-            rows = np.array([in_full(p) for p, _ in outside])
-        physical = np.asarray(is_physical(Parameters.of(rows)))
-        for (p, weight), counts in zip(outside, physical, strict=True):
-            share += weight * counts
-            causes.update(dict.fromkeys(_to_blame(domain, p) if counts else [], weight))
-    return share / (whole or 1), {cause: part / whole for cause, part in causes.most_common()}
+    # Any sigma8 is covered, and finding its amplitude would take most of the time.
+    values = {("ln10A_s" if name in ("sigma8", "S8") else name): x for name, x in values.items()}
+    values["n_s"] = np.broadcast_to(values["n_s"], weights.shape)
+    with np.errstate(all="ignore"):
+        p = Parameters.of(as_rows(resolve(values)))
+        is_cut = is_physical(p) & ~np.asarray(domain.contains(p))
+    causes = {}
+    for name, (low, high) in {**domain.box, **domain.optional}.items():
+        if name in p.given:
+            label = f"tau_reio, as {name}" if name == "z_reio" and "tau_reio" in values else name
+            beyond = ~np.asarray(within(p.given[name], (low, high)))
+            causes[f"{label} (covered from {low:g} to {high:g})"] = is_cut & beyond
+    causes[_JOINT] = is_cut & ~np.any([*causes.values()], axis=0)
+    shares = {cause: float(weights @ rows / weights.sum()) for cause, rows in causes.items()}
+    listed = sorted((cause for cause in shares if shares[cause]), key=shares.__getitem__)
+    return float(weights @ is_cut / weights.sum()), {each: shares[each] for each in listed[::-1]}

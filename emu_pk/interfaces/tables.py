@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from emu_pk._arrays import Floats
-from emu_pk.conversions import make_cosmology
+from emu_pk.conversions import build_cosmology
 from emu_pk.cosmology.background import Background
 from emu_pk.cosmology.container import to_rows
 from emu_pk.cosmology.for_class import is_fixed_value
@@ -20,7 +20,7 @@ from emu_pk.cosmology.names import OTHERS
 from emu_pk.cosmology.parameters import NAMES, OPTIONAL, TABLE, Parameters
 from emu_pk.cosmology.standard import in_full, is_standard
 from emu_pk.cosmology.vectors import as_rows
-from emu_pk.interfaces.headings import Layout, choose_columns, count_parameters
+from emu_pk.interfaces.headings import Layout, choose_columns, count_parameters, unsplit_mass
 
 MAX_ROWS = 2_000_000
 MAX_TITLE_LINES = 10_000
@@ -35,6 +35,7 @@ class Table(NamedTuple):
     rows: Floats  # one vector each, which goes on to the optional parameters if any is not standard
     lines: list[int]  # where each row stands in the file
     ignored: list[str]  # the columns that are not used
+    weights: Floats | None = None  # only a chain has them
 
 
 class _OnLine(ValueError):
@@ -83,6 +84,13 @@ class _Block:
     @cached_property
     def width(self) -> int:
         return max(index for index, cell in enumerate(self.cells) if cell) + 1
+
+    def split(self, line: str) -> list[str]:
+        """MontePython writes commas in the header, and white space in the rows."""
+        cells = _split(line, self.separator)
+        if len(cells) == 1 and len(spaced := line.split()) == self.width:
+            return spaced
+        return cells
 
     def _value(self, cells: list[str], index: int) -> float:
         if math.isfinite(value := _number(cell := cells[index], self.separator)):
@@ -138,17 +146,13 @@ class _Block:
                 "leave it out, or the # to keep it.",
             )
 
-    def _convert(self, rows: list[tuple[Any, ...]]) -> Floats:
+    def _convert(self, rows: list[tuple[Any, ...]], lenient: bool) -> Floats:
         layout = self.layout
         *columns, dark_energy = map(np.array, zip(*rows, strict=True))
         named = dict(zip(layout.read, columns, strict=True))
         if layout.unsplit_mass and named["sum_mnu"].any():
             typed = self.cells[layout.read["sum_mnu"]]
-            raise ValueError(
-                f"column {typed!r} does not say how the mass is split, and in CAMB it is usually "
-                "one state. Give neutrinos=single, degenerate, normal or inverted, as a column or "
-                "as an argument of emu-pk."
-            )
+            raise ValueError(f"column {unsplit_mass(typed)}")
         orderings = named.pop("neutrinos", np.full(len(rows), None))
         from_bbn = np.isnan(named.get("YHe", np.zeros(len(rows))))
         vectors = np.empty((len(rows), len(TABLE)))
@@ -156,9 +160,9 @@ class _Block:
             chosen = (orderings == ordering) & (from_bbn == is_bbn)
             values = {"neutrinos": ordering} | {name: named[name][chosen] for name in named}
             values |= {"YHe": None} if is_bbn else {}
-            p = Parameters.of(as_rows(make_cosmology(**values | dict(self.supplied))))
             with np.errstate(all="ignore"):  # a row outside the domain is refused later
-                vectors[chosen] = to_rows(in_full(p))
+                cosmology = build_cosmology(values | dict(self.supplied), lenient=lenient)
+                vectors[chosen] = to_rows(in_full(Parameters.of(as_rows(cosmology))))
         if layout.flatness is not None:
             p = Parameters.of(vectors)
             if np.any(abs(Background(p).dark_energy(1.0) / p.h**2 - dark_energy) > _FLAT_WITHIN):
@@ -166,16 +170,18 @@ class _Block:
                 raise ValueError(f"column {typed!r} makes the universe curved; give Omega_k.")
         return vectors
 
-    def vectors(self, start: int = 0, stop: int | None = None) -> Floats:
+    def vectors(self, lenient: bool, start: int = 0, stop: int | None = None) -> Floats:
         """All rows at once. If that fails, halving finds the line to blame."""
         stop = len(self.rows) if stop is None else stop
         try:
-            return self._convert(self.rows[start:stop])
+            return self._convert(self.rows[start:stop], lenient)
         except (TypeError, ValueError) as error:
             if stop - start == 1:
                 raise _OnLine(self.lines[start], str(error).replace("Row 0: ", "")) from None
         middle = (start + stop) // 2
-        return np.concatenate([self.vectors(start, middle), self.vectors(middle, stop)])
+        return np.concatenate(
+            [self.vectors(lenient, *half) for half in ((start, middle), (middle, stop))]
+        )
 
 
 def _as_header(line: str, current: _Block | None) -> tuple[list[str], str | None] | None:
@@ -200,7 +206,7 @@ def _blocks(
         if block is None and number > MAX_TITLE_LINES:
             break
         try:
-            cells = _split(line, block.separator) if block else []
+            cells = block.split(line) if block else []
             # A header holds hardly a number; looking at the middle spares most rows the search.
             is_data = block and block.rows and _has_number(cells, block.separator)
             if not is_data and (header := _as_header(line, block)):
@@ -227,7 +233,8 @@ def _has_number(cells: list[str], separator: str | None) -> bool:
     return bool(cells) and not math.isnan(_number(cells[len(cells) // 2], separator))
 
 
-def _shortened(rows: Floats) -> Floats:
+def shortened(rows: Floats) -> Floats:
+    """Without the optional parameters, if all are standard."""
     p = Parameters.of(rows)
     with np.errstate(all="ignore"):
         moved = [name for name in OPTIONAL if not np.all(is_standard(p, name) | (p.omega_b <= 0))]
@@ -239,20 +246,22 @@ def read_cosmologies(
     max_rows: int = MAX_ROWS,
     supplied: Mapping[str, Any] | None = None,
     ignored: Collection[str] = (),
+    lenient: bool = False,
 ) -> Table:
     """Columns go by name, and cells apart by commas, semicolons, tabs or spaces.
 
-    `supplied` holds values that the table lacks, and `ignored` the headings to pass over.
+    `supplied` holds values that the table lacks, and `ignored` the headings to pass over. If
+    `lenient`, a row that cannot be converted, as from `sigma8`, ends outside the domain.
     """
     vectors, lines, unused = [], [], []
     try:
         with path.open(encoding="utf-8-sig") as file:
             for block in _blocks(file, supplied or {}, ignored, max_rows):
-                vectors.append(block.vectors())
+                vectors.append(block.vectors(lenient))
                 lines += block.lines
                 unused += block.layout.unused
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
     except ValueError as error:
         raise ValueError(f"{path}{error}") from None
-    return Table(_shortened(np.concatenate(vectors)), lines, list(dict.fromkeys(unused)))
+    return Table(shortened(np.concatenate(vectors)), lines, list(dict.fromkeys(unused)))

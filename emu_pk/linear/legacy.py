@@ -139,7 +139,7 @@ class LegacyWeights(NamedTuple):
         bend = xp.log(total(1 / 800) / total(1 / 1060) * 2.5 * (800 / 1060) ** 4)
         cubic = [baryons**i * rate**j for i in range(4) for j in range(4 - i)]
         terms = xp.stack([*cubic, bend, bend * rate, bend * baryons, bend**2, bend * rate**2])
-        return sound_horizon(p, xp.exp(-xp.product(terms, self.drag)), xp)
+        return sound_horizon(p, xp.exp(-xp.product(terms, self.drag))[None], xp)
 
 
 def migrate(header: dict[str, Any], arrays: dict[str, Any]) -> None:

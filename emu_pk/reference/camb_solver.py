@@ -9,10 +9,9 @@ import numpy as np
 
 from emu_pk._arrays import Array
 from emu_pk.cosmology import constants as c
-from emu_pk.cosmology.background import Radiation, n_eff_per_state
+from emu_pk.cosmology.background import Radiation, first_mode, n_eff_per_state
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.cosmology.standard import value_of
-from emu_pk.reference.request import first_mode
 
 CAMB_VERSION = "2.1.0"
 ACCURACY: dict[str, Any] = {"AccuracyBoost": 2, "lAccuracyBoost": 3}

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from emu_pk._arrays import Array, Real
-from emu_pk.cosmology.constants import CLASSY_VERSION, HUBBLE_DISTANCE
+from emu_pk.cosmology.background import first_mode
+from emu_pk.cosmology.constants import CLASSY_VERSION
 from emu_pk.cosmology.for_class import comma_list, rounded
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.reference.inputs import Inputs, Zone, class_inputs
@@ -24,12 +25,6 @@ class Modes(NamedTuple):
     zone: Zone
     k: Sequence[Real] | Array
     own_grid: Inputs | None = None
-
-
-def first_mode(p: Parameters) -> float:
-    """The smallest wavenumber, in 1/Mpc, that CLASS allows for this curvature."""
-    curvature = -p.Omega_k * (p.h / HUBBLE_DISTANCE) ** 2
-    return float(max(8 * curvature, -curvature) ** 0.5)
 
 
 class Run(NamedTuple):
@@ -54,7 +49,7 @@ class Request:
     @cached_property
     def runs(self) -> list[Run]:
         runs = []
-        k_min = first_mode(self.params)
+        k_min = float(first_mode(self.params))
         for zone, wanted, own_grid in self.modes:
             k = sorted(float(value) for value in wanted if value > k_min)
             base = class_inputs(self.params, self.level, zone) | {"z_max_pk": self.z_max}

@@ -53,9 +53,10 @@ def background(p: Parameters) -> dict[str, Any]:
 def last_scattering(p: Parameters) -> dict[str, float]:
     """CLASS counts the optical depth of reionization towards z_star, so here it has none."""
     with thermal_history(p, reionized=False) as cosmo:
-        found = cosmo.get_current_derived_parameters(["z_star", "rs_star", "ra_star"])
+        found = cosmo.get_current_derived_parameters(["z_star", "rs_star", "ra_star", "z_rec"])
     return {
         "z_star": found["z_star"],
+        "z_rec": found["z_rec"],
         "r_star": found["rs_star"],
         "theta_star": found["rs_star"] / found["ra_star"],
     }

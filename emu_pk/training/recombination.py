@@ -18,7 +18,7 @@ from emu_pk.reference.thermal import background, last_scattering
 from emu_pk.training.fitting import Schedule, Table, fit
 from emu_pk.training.progress import Progress
 
-COSMOLOGIES, _SEED = 1600, 1006
+COSMOLOGIES, _SEED = 2400, 1006
 _SHARES = {
     "background": 7,
     "background_early": 7,
@@ -27,11 +27,11 @@ _SHARES = {
     "core_early": 1,
     "survey": 1,
 }
-_SCHEDULE = Schedule(widths=(32,) * 3, steps=200_000, batch=128, decay=1e-3)
+_SCHEDULE = Schedule(widths=(32,) * 3, steps=300_000, batch=128, decay=1e-3)
 
 
 def _targets(p: Parameters) -> list[Any]:
-    redshifts = (background(p)["z_d"], last_scattering(p)["z_star"])
+    redshifts = (background(p)["z_d"], *map(last_scattering(p).get, ("z_star", "z_rec")))
     return [np.log(USUAL_REDSHIFT / warmth(p) / (1 + z)) for z in redshifts]
 
 
@@ -58,7 +58,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--work", type=Path, default=Path("build/training"))
     options = parser.parse_args(arguments)
     errors = fit_recombination(options.output, options.work, COSMOLOGIES, _SCHEDULE.steps)
-    print(f"The largest errors in 1 + z_drag and 1 + z_star are {100 * errors} %.")
+    print(f"The largest errors in 1 + z at the three epochs are {100 * errors} %.")
 
 
 if __name__ == "__main__":

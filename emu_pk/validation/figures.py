@@ -12,6 +12,8 @@ from emu_pk.cosmology.parameters import NAMES
 from emu_pk.reference.differences import EXACT
 from emu_pk.validation.summary import select
 
+_MAX_CURVES = 200
+
 
 def _measured(record: Record, **wanted: Any) -> list[dict[str, Any]]:
     return [entry for entry in select(record, field="m", **wanted) if entry.get("value")]
@@ -54,13 +56,22 @@ def _derivatives_against_floors(record: Record, figure: Figure) -> bool:
     return True
 
 
-def _residuals_against_wavenumber(record: Record, figure: Figure) -> bool:
+def _residuals(curves: list[dict[str, Any]], figure: Figure) -> bool:
     axes = figure.subplots()
-    for curve in record["residuals"].values():
+    for curve in curves[:_MAX_CURVES]:
         axes.semilogx(curve["k"], np.array(curve["residual"], dtype=float), linewidth=0.9)
     axes.axhline(0, color="0.3", linewidth=0.6)
     axes.set(xlabel="k (h/Mpc)", ylabel="P / P_CLASS - 1 at z = 0 (%)")
-    return bool(record["residuals"])
+    return bool(curves)
+
+
+def _residuals_against_wavenumber(record: Record, figure: Figure) -> bool:
+    return _residuals(list(record["residuals"].values()), figure)
+
+
+def _residuals_of_a_chain(record: Record, figure: Figure) -> bool:
+    rows = [row for row in record.get("chain", {}).get("rows", []) if row["error"] is not None]
+    return _residuals(sorted(rows, key=lambda row: -row["error"]), figure)
 
 
 def _error_across_the_domain(record: Record, figure: Figure) -> bool:
@@ -94,10 +105,14 @@ FIGURES: dict[str, tuple[str, Callable[[Record, Figure], bool]]] = {
 }
 
 
+# The docs have none of these.
+USER_FIGURES = {"chain": ("Residuals against k for the rows solved", _residuals_of_a_chain)}
+
+
 def render(name: str, record: Record, fingerprint: str = "") -> bytes | None:
     """A PNG, or `None` if the run measured nothing for it."""
     figure = Figure(figsize=(9.5, 3.8), layout="constrained")
-    if not FIGURES[name][1](record, figure):
+    if not (FIGURES | USER_FIGURES)[name][1](record, figure):
         return None
     buffer = io.BytesIO()
     figure.savefig(

@@ -3,6 +3,7 @@
 It is loaded from `conftest.py`. An entry point would import JAX in every project's test run.
 """
 
+import sys
 import tempfile
 from collections.abc import Callable, Generator
 from functools import cached_property
@@ -13,11 +14,12 @@ import pytest
 
 from emu_pk._io.record import SHIPPED_RECORD, Record, validation_record
 from emu_pk.calling.caller import BACKENDS
+from emu_pk.interfaces.selection import described
 from emu_pk.reference.folders import SUITE, SUITE_SOLVES
 from emu_pk.reference.request import Request
 from emu_pk.reference.solver import Solve
 from emu_pk.reference.store import Store
-from emu_pk.validation import questions, recording
+from emu_pk.validation import posterior, questions, recording
 from emu_pk.validation.claims import Claim, declared_in
 from emu_pk.validation.judging import Baseline, Judge
 from emu_pk.validation.limits import USER
@@ -26,6 +28,7 @@ from emu_pk.validation.scoring import Scorer
 from emu_pk.validation.subject import Subject
 from emu_pk.validation.summary import terminal_summary
 from emu_pk.validation.truth import Truth
+from emu_pk.validation.user_sample import read_sample
 
 _MARKERS = {
     "claims": "asserts one claim",
@@ -49,7 +52,9 @@ class Run:
     def __init__(self, config: pytest.Config) -> None:
         self.option, self.declared = config.option, declared_in(SUITE)
         self.question = questions.read_question(self.option)
-        self.user_requests = self.question.user_requests()
+        table = self.question.cosmologies
+        self.user_sample = read_sample(table, self.option) if table else None
+        self.user_requests = self.question.user_requests(self.user_sample)
         self.kinds = self.question.kinds(self.declared.kinds, self.user_requests)
         self.recorder = recording.Recorder(self.kinds, self.declared.claims(), self.question.split)
         self.summary: list[str] = []
@@ -96,6 +101,9 @@ class Run:
             "split": question.split,
         }
         record = self.recorder.record(self.scorer.subject.identity(), asked, interrupted)
+        if self.user_sample and not interrupted:
+            scored = (self.user_requests, self.scorer.subject, self.scorer.truth, question.k_range)
+            record["chain"] = posterior.describe(self.user_sample, *scored)
         path = option.record or Path(tempfile.mkdtemp(prefix="emu_pk-")) / "validation.json"
         recording.write_record(path, record)
         self.summary = [*terminal_summary(record), f"Record: {path}"]
@@ -137,6 +145,9 @@ def pytest_configure(config: pytest.Config) -> None:
         if not run.question.is_gate:
             subject = run.scorer.subject  # so that a wrong name is one error, not thousands
             if not hasattr(config, "workerinput"):
+                if sample := run.user_sample:
+                    rows = sample.table.rows[sample.covered]
+                    print(f"Assumed: {described(rows)}", file=sys.stderr)
                 questions.solve_for_user(run.user_requests, subject)
     except (AttributeError, ImportError, OSError, ValueError) as error:
         raise pytest.UsageError(str(error)) from error

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from emu_pk._arrays import Range, within
 from emu_pk._io.record import SHIPPED_RECORD
 from emu_pk.cosmology.parameters import Parameters
-from emu_pk.interfaces.tables import read_cosmologies
 from emu_pk.reference import samples
 from emu_pk.reference.designs import SMALL_UP_TO, spectrum_request
 from emu_pk.reference.generate import generate, missing
@@ -19,8 +18,9 @@ from emu_pk.reference.store import Store
 from emu_pk.validation.claims import Kind
 from emu_pk.validation.limits import USER
 from emu_pk.validation.subject import Subject
+from emu_pk.validation.user_sample import UserSample
 
-MAX_USER_COSMOLOGIES = 10_000
+_FEWEST_ROWS = {"median": 3, "p90": 10}  # from which that statistic means something
 _SECONDS_PER_MASS = 8  # of one core, for each distinct neutrino mass
 
 
@@ -50,13 +50,9 @@ class Question(NamedTuple):
     def reaches_the_tail(self) -> bool:
         return self.k_range is not None and self.k_range[1] > SMALL_UP_TO
 
-    def user_requests(self) -> list[Request]:
-        if self.cosmologies is None:
-            return []
-        rows = read_cosmologies(self.cosmologies, max_rows=MAX_USER_COSMOLOGIES).rows
-        return [
-            spectrum_request(Parameters(*row), tail=self.reaches_the_tail) for row in rows.tolist()
-        ]
+    def user_requests(self, sample: UserSample | None) -> list[Request]:
+        rows = sample.table.rows[sample.drawn].tolist() if sample else []
+        return [spectrum_request(Parameters(*row), tail=self.reaches_the_tail) for row in rows]
 
     def _asks_for(self, kind: Kind) -> bool:
         if self.k_range or kind.limit_in_band:
@@ -71,6 +67,10 @@ class Question(NamedTuple):
         for kind in filter(self._asks_for, declared):
             if self.cosmologies:
                 kind = replace(kind, samples={USER: lambda _: samples.one_each(user_requests)})
+                enough = [
+                    s for s in kind.statistics if len(user_requests) >= _FEWEST_ROWS.get(s, 0)
+                ]
+                kind = replace(kind, statistics=enough)
             elif self.reaches_the_tail:  # only one design is solved so far
                 kind = replace(kind, samples={"core": samples.spectra("tail")})
             if self.development:
@@ -91,6 +91,8 @@ def read_question(option: Any) -> Question:
         raise ValueError(
             "--k-range needs LOW < HIGH, both from {:g} to {:g} h/Mpc.".format(*DRAWN_FROM.k)
         )
+    if not option.cosmologies and (option.given or option.draws or option.skip_outside):
+        raise ValueError("NAME=VALUE, --draws and --skip-outside go with --cosmologies.")
     if question.emulator and question.weights:
         raise ValueError("Give --emulator or --weights, not both.")
     if option.update_record and not question.is_gate:

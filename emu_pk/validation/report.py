@@ -16,7 +16,7 @@ from emu_pk.validation.summary import Entry, Table, figure, number, statistics_t
 _STYLE = (
     "body{font:16px/1.5 system-ui,sans-serif;max-width:62rem;margin:2rem auto;padding:0 1rem}"
     "table{border-collapse:collapse}th,td{padding:.2rem .8rem;border-bottom:1px solid #ccc;"
-    "text-align:left}img{max-width:100%}"
+    "text-align:left}table{display:block;overflow-x:auto}img{max-width:100%}"
 )
 _FIGURES_AFTER = {
     "total": ("residuals", "domain"),
@@ -103,11 +103,59 @@ def _introduction(record: Record) -> str:
     return "\n".join(f"- {fact}" for fact in facts)
 
 
+def _of_a_chain(chain: dict[str, Any], image: Image) -> Iterator[str]:
+    rows, total, skipped = chain["rows"], chain["rows_in_all"], chain["rows_skipped"]
+    shifts = [
+        [
+            f"`{name}`",
+            f"{x['mean']:.4g}",
+            f"{x['width']:.2g}",
+            f"{x['shift']:.2g}",
+            f"{x['shift'] / x['width']:.2g}",
+        ]
+        for name, x in chain["shifts"].items()
+        if x["shift"] is not None
+    ]
+    yield from _listed(
+        "What the error could do to the posterior",
+        "A parameter's shift is the change in it alone that moves ln P as much as the error does, "
+        "in the mean square over ln k and redshift, for the worst row. That of `S8` takes the "
+        "largest error as an error in the amplitude. The likelihood is not known here, so these "
+        "are estimates of scale. The width is the chain's weighted standard deviation.",
+        Table(["parameter", "mean", "width", "shift", "shift / width"], shifts),
+    )
+    yield "## The rows"
+    drawn = " They were drawn by weight." * (chain["is_weighted"] and len(rows) < total - skipped)
+    left_out = f" {skipped:,} lie outside the domain, and were left out." * bool(skipped)
+    yield (
+        f"CLASS solved {len(rows):,} of the file's {total:,} rows.{drawn}{left_out} A row's error "
+        "is its largest departure from CLASS in either field, at any scored redshift."
+    )
+    values = {name: {row["parameters"][name] for row in rows} for name in rows[0]["parameters"]}
+    varied = [name for name, found in values.items() if len(found) > 1]
+    if shared := [f"`{name}` = {min(values[name]):g}" for name in values if name not in varied]:
+        yield f"In every one: {', '.join(shared)}."
+    cells = [
+        [
+            str(row["line"]),
+            *(f"{row['parameters'][name]:.4g}" for name in varied),
+            "not covered" if row["error"] is None else number(row["error"]),
+        ]
+        for row in rows
+    ]
+    yield markdown_table(Table(["line", *(f"`{name}`" for name in varied), "error (%)"], cells))
+    if address := image("chain"):
+        yield f"![{figures.USER_FIGURES['chain'][0]}]({address})"
+
+
 def _blocks(record: Record, image: Image) -> Iterator[str]:
     yield "# Accuracy"
     yield _introduction(record)
+    if chain := record.get("chain"):
+        yield from _of_a_chain(chain, image)
+    over = "those" if chain else record["question"]["split"]
     yield (
-        f"All figures are in per cent, over {record['question']['split']} cosmologies. Each is the "
+        f"The figures below are in per cent, over {over} cosmologies. Each is the "
         "worst over both fields, the back ends scored and all scored redshifts, unless a redshift "
         "is named. A score under the floor of its reference is shown as unresolved, with that "
         "floor."

@@ -93,6 +93,10 @@ def status(record: Record) -> str:
     counts += f" {others:,} other checks failed." * bool(others)
     if record["complete"]:
         return f"Complete run. {counts}"
+    asked = sum(len(kind["samples"]) for kind in record.get("kinds", {}).values())
+    scored = {(entry["metric"], entry["sample"]) for entry in record["claims"].values()}
+    if (chain := record.get("chain")) and len(scored) >= asked:
+        return f"Scored {len(chain['rows']):,} of {chain['rows_in_all']:,} rows. {counts}"
     not_run = record["claims_not_run"]
     lacking = f"{not_run:,} claims not run" if not_run else "some checks not run, or skipped"
     return f"PARTIAL run ({'interrupted, ' * record['interrupted']}{lacking}). {counts}"

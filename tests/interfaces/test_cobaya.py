@@ -23,8 +23,12 @@ BY_REDSHIFT = [
     "comoving_radial_distance",
     "sigma8_z",
     "fsigma8",
+    "Omega_b",
+    "Omega_cdm",
+    "Omega_nu_massive",
 ]
-DERIVED = ["rdrag", "sigma8", "Omega_m", "age", "YHe", "z_reio"]
+DERIVED = ["rdrag", "sigma8", "Omega_m", "age", "YHe", "z_reio", "z_rec", "Neff", "m_ncdm_tot"]
+DERIVED += ["Omega_Lambda", "theta_s_100"]
 
 
 def model_of(theory, needs, params=PARAMS):
@@ -69,9 +73,9 @@ def test_it_stands_in_for_classy():
 @pytest.mark.parametrize(
     ("needs", "message"),
     [
-        ({"Pk_grid": {"z": Z, "k_max": 1}}, "only the linear spectrum"),
+        ({"Pk_grid": {"z": Z, "k_max": 1, "vars_pairs": ["Weyl"] * 2}}, "not Weyl with Weyl"),
         ({"sigma8_z": {"z": [201]}}, "z = 201 is outside"),
-        ({"Cl": {"tt": 100}}, "Cl of flat is not provided"),
+        ({"Cl": {"tt": 100}}, "no CMB spectra"),
     ],
 )
 def test_what_it_cannot_give_is_an_error(needs, message):
@@ -226,3 +230,36 @@ def test_on_request_points_outside_are_rejected_and_counted(caplog):
 def test_a_tilt_at_which_sigma8_diverges_is_rejected():
     model = model_of({THEORY: None}, {"sigma8": None}, FIXED | {"n_s": uniform(0, 5)})
     assert np.isfinite(model.logpost([1.0])) and model.logpost([4.9]) == -np.inf
+
+
+def test_classys_angle_stands_for_h0():
+    params = {name: value for name, value in PARAMS.items() if name != "H0"}
+    params |= {"theta_s_100": uniform(1.0, 1.08), "H0": None, "tau_reio": None}
+    physics = {"N_ncdm": 1, "m_ncdm": 0.06, "N_ur": 2.0308, "z_reio": 9}
+    ours, theirs = (
+        model_of(theory, {"rdrag": None}, params).logposterior([1.05]).derived
+        for theory in ({THEORY: {"extra_args": physics}}, {"classy": {"extra_args": physics}})
+    )
+    assert ours[0] == pytest.approx(theirs[0], rel=1e-4)
+    assert ours[1] == pytest.approx(theirs[1], rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("settings", "options"),
+    [
+        ({}, {}),
+        ({"non linear": "halofit"}, {"model": "halofit"}),
+        ({"hmcode_version": "2020_baryonic_feedback", "log10T_heat_hmcode": 8}, {"log10T_AGN": 8}),
+    ],
+)
+def test_a_user_of_classy_is_told_whose_nonlinear_model_it_is(on_numpy, caplog, settings, options):
+    theory = {THEORY: {"extra_args": settings | {"l_max_ur": 50}, "backend": "numpy"}}
+    likelihood = {"external": lambda _self: 0.0, "requires": {"Pk_grid": {"z": Z, "k_max": 5}}}
+    caplog.set_level(logging.INFO)
+    model = get_model({"theory": theory, "likelihood": {"flat": likelihood}, "params": PARAMS})
+    model.add_requirements({"rdrag": None})
+    model.logpost([70.0])
+    k, z, power = model.provider.get_Pk_grid()
+    expected = on_numpy.pk_nonlinear(k, z, VECTOR, h_units=False, **options)
+    np.testing.assert_allclose(power, expected, rtol=1e-9)
+    assert caplog.text.count("This is CAMB's") == caplog.text.count("l_max_ur") == 1

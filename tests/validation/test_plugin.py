@@ -232,6 +232,26 @@ def test_a_users_table_is_solved_once_and_its_name_stays_text(run_suite, pyteste
     assert "Solving" not in run_suite(CLAIMS, f"--cosmologies={table}")[0].stderr.str()
 
 
+def test_a_chain_is_drawn_from_by_weight_and_reported_row_by_row(run_suite, pytester):
+    chain, report = pytester.path / "run_1.txt", pytester.path / "report.html"
+    chain.with_name("run.paramnames").write_text("ombh2\nomch2\nH0\nns\nlogA\n")
+    rows = [(3, 0.11, 70), (0, 0.3, 70), (1e-9, 0.12, 70), (1, 0.13, 70), (5, 0.12, 30)]
+    chain.write_text("".join(f"{w} 9 0.022 {cold} {h} 0.96 3\n" for w, cold, h in rows))
+    asked = ["-m", "total and jax", f"--cosmologies={chain}", "--given=sum_mnu=0", "--draws=2"]
+    assert "1 of 5 rows" in run_suite(CLAIMS, *asked)[0].stderr.str()
+    result, record = run_suite(CLAIMS, *asked[2:], "--skip-outside", f"--report={report}")
+    assert [row["line"] for row in record["chain"]["rows"]] == [1, 4]
+    assert {claim["statistic"] for claim in record["claims"].values()} == {"max"}
+    worst = max(c["value"] for c in record["claims"].values() if c["metric"] == "total")
+    assert max(row["error"] for row in record["chain"]["rows"]) == pytest.approx(worst, rel=0.1)
+    cold = record["chain"]["shifts"]["omega_cdm"]
+    assert (cold["mean"], cold["width"]) == pytest.approx((0.115, 0.00866), rel=1e-3)
+    assert 0 < cold["shift"] < 0.01 * cold["width"] and "h" not in record["chain"]["shifts"]
+    page = report.read_text()
+    assert "Scored 2 of 5 rows" in page and "PARTIAL" not in page + result.stdout.str()
+    assert "shift / width" in page and "Residuals against k for the rows" in page
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -1,0 +1,1 @@
+"""Reading the chains of GetDist, Cobaya, MontePython and CosmoSIS, with their side files."""

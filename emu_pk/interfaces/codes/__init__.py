@@ -1,0 +1,1 @@
+"""Standing in for CAMB and CLASS: their inputs and outputs, with their own meanings."""
