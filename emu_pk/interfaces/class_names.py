@@ -35,7 +35,10 @@ def read_ini(path: Path) -> dict[str, str]:
     for number, line in enumerate(lines, start=1):
         key, _, value = (part.strip() for part in line.partition("#")[0].partition("="))
         key = key.strip("'\"")
-        if value and _KEY.fullmatch(key) and inputs.setdefault(key, value) != value:
+        value = value or ("0" if key == "N_ncdm" else "")  # as in CLASS's own explanatory.ini
+        if not value or not _KEY.fullmatch(key) or (CLASS.is_idle(key) and key in inputs):
+            continue
+        if inputs.setdefault(key, value) != value:
             raise ValueError(f"{path}, line {number}: {key} is given a second, different value.")
     if not any(map(slot_of, inputs)):
         raise ValueError(f"{path} sets no cosmological parameter, as in `h = 0.68`.")

@@ -26,7 +26,7 @@ MAX_ROWS = 2_000_000
 MAX_TITLE_LINES = 10_000
 _SEPARATORS = ("\t", ";", ",", None)  # none is white space
 _NAMES_IN_A_HEADER, _NAMES_IN_A_WHOLE_HEADER = 4, 6
-_SPREADSHEET_ERROR = re.compile(r"#(N/[A-Z]|[^\W\d]+(/0)?[!?])")  # as #N/A and #REF!
+SPREADSHEET_ERROR = re.compile(r"#(N/[A-Z]|[^\W\d]+(/0)?[!?])")  # as #N/A and #REF!
 _NUMBERED = re.compile(r"# ?\d+")
 _FLAT_WITHIN = 2e-3  # codes differ in whether Omega_m holds the neutrinos, and people round
 
@@ -117,7 +117,7 @@ class _Block:
 
     def is_comment(self, line: str, cells: list[str]) -> bool:
         """Unless it is a whole row, and its # belongs to a label."""
-        if not line.lstrip().startswith("#") or _SPREADSHEET_ERROR.fullmatch(cells[0]):
+        if not line.lstrip().startswith("#") or SPREADSHEET_ERROR.fullmatch(cells[0]):
             return False
         if cells[0] == "#" or count_parameters(self.cells[:1]):
             return True

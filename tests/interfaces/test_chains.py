@@ -74,6 +74,16 @@ def test_cosmosis(inputs, read, on_numpy, capsys):
     assert "h=0.62..0.71" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [str.upper, lambda text: f"Run 3, thinned\n\n{text}", lambda text: text.replace("\t", " ; ")],
+)
+def test_a_chain_as_people_save_it(inputs, read, saved):
+    clean = read(path := inputs / "cosmosis_chain.txt")["params"]
+    path.write_text(saved(path.read_text()), newline="\r\n")
+    np.testing.assert_array_equal(read(path)["params"], clean)
+
+
 def test_cosmosis_with_the_parameters_of_a_lensing_survey(inputs, read, on_numpy):
     path = change(inputs / "cosmosis_chain.txt", "--a_s", "--s_8_input")
     for old, new in [
@@ -166,6 +176,7 @@ def test_rows_outside_stop_it_unless_they_are_skipped(inputs, read, refusal):
         ("\t-122.9\t1.0", "", [], "line 18 has 8 cells, but 10"),
         ("0.62\t", "nan\t", [], "line 18: cosmological_parameters--h0 is nan"),
         ("0.62\t", "n/a\t", [], "line 18: .*n/a"),
+        ("0.29\t", "#N/A\t", [], "line 17: .*#N/A"),
         ("## w =", "## omega_dcdm =", [], "omega_dcdm is not understood"),
         ("## mnu = 0.1", "##", [], "sum_mnu is missing"),
         ("## mnu", "## mnu", ["neutrinos=single"], "the chain sets it, as num_massive_neutrinos"),

@@ -53,6 +53,7 @@ def test_round_trip(cosmo, changes):
         ({"m_ncdm": 0, "omega_ncdm": 1e-6}, "below that of a massless"),
         ({"omega_cmd": 0.1}, "'omega_cmd'; the nearest is 'omega_cdm'"),
         ({"w0_fld": -0.9}, "Omega_Lambda = 0"),
+        ({"H_0": 70}, "Unknown key 'H_0'"),
         ({"N_ncdm": 2}, "as many values"),
         ({"sum_mnu": 0.1}, "not both"),
         ({"N_eff": 3.044}, "not both"),
@@ -156,6 +157,11 @@ def test_an_angle_and_omega_m_give_the_spectrum_of_class(on_numpy, angle):
     np.testing.assert_allclose(ours, class_power(inputs), rtol=4e-4)
 
 
+def test_a_mass_is_not_read_beside_an_empty_count_of_species(tmp_path):
+    (tmp_path / "massless.ini").write_text("N_ncdm =\nm_ncdm = 0.06\nN_ur = 3.044\n")
+    assert from_class(tmp_path / "massless.ini").sum_mnu == 0
+
+
 def test_s8_is_that_of_total_matter(on_numpy):
     typed = {key: value for key, value in TYPED.items() if key != "A_s"}
     assert on_numpy.S8(from_class(typed | {"S8": 0.77})) == pytest.approx(0.77)
@@ -179,7 +185,7 @@ def test_an_ini_file_gives_the_spectrum_of_class(on_numpy, tmp_path, capsys):
     [
         "1) the density, 'omega_b' (default: omega_b = 0.02)\nrecfast_Nz0 = 1\nOmega_k =\n",
         "w0_fld = -0.9\ncs2_fld = 0.1\nuse_ppf = no\n",  # which CLASS does not read without a fluid
-        "non linear = halofit\nf_bi = 2\nP_{RR}^1 = 2e-9\nscf_parameters = 10.0, 0.0\n",
+        "non linear = halofit\nH_0=1.e-13\nP_{RR}^1 = 2e-9\nscf_parameters = 10.0, 0.0\n",
         "\th\t=\t0.681\t# again\n#h = 0.5\n'ksi_ncdm' = 0, 0\n",
     ],
 )

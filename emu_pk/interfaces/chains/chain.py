@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from importlib import import_module
+from itertools import islice, takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -11,10 +12,11 @@ import numpy as np
 
 from emu_pk._arrays import Floats
 from emu_pk.interfaces.codes.code import SPLIT, Code, Inputs, slot_of
-from emu_pk.interfaces.tables import MAX_ROWS
+from emu_pk.interfaces.tables import MAX_ROWS, MAX_TITLE_LINES, SPREADSHEET_ERROR
 
 NEEDED = ("omega_b", "omega_cdm", "h", "n_s", "ln10A_s", "sum_mnu")
-_SEPARATORS = str.maketrans(",;", "  ")
+_SEPARATORS = str.maketrans(',;"', "   ")
+_NUMBER = re.compile(r"[-+]?\.?\d.*")
 # A code solves for these. Where the chain also holds the solution, that is read instead.
 _INDIRECT = re.compile(r".*theta.*|sigma_?8.*|[sS]_?8.*")
 
@@ -48,14 +50,19 @@ def cells_of(line: str) -> list[str]:
     return line.translate(_SEPARATORS).split()
 
 
-def comments_at_top(path: Path) -> list[str]:
-    comments = []
+def _is_row(cells: list[str]) -> bool:
+    """Mostly numbers, so that one with a bad cell is reported, and not taken for a title."""
+    is_comment = cells[0][0] == "#" and not SPREADSHEET_ERROR.fullmatch(cells[0])
+    return not is_comment and 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > len(cells)
+
+
+def preamble(path: Path) -> list[str]:
+    """The lines above the first row, but for empty ones."""
     with path.open(encoding="utf-8-sig") as file:
-        for line in filter(None, map(str.strip, file)):
-            if not line.startswith("#"):
-                break
-            comments.append(line)
-    return comments
+        lines = (
+            line.strip().strip('"') for line in islice(file, MAX_TITLE_LINES) if cells_of(line)
+        )
+        return list(takewhile(lambda line: not _is_row(cells_of(line)), lines))
 
 
 def read_columns(path: Path, chain: Chain) -> tuple[dict[str, Floats], list[int]]:
@@ -65,7 +72,9 @@ def read_columns(path: Path, chain: Chain) -> tuple[dict[str, Floats], list[int]
 
     def rows(file: Iterator[str]) -> Iterator[float]:
         for number, line in enumerate(file, start=1):
-            if not (cells := cells_of(line)) or cells[0][0] == "#":
+            if not (cells := cells_of(line)) or not (lines or _is_row(cells)):
+                continue
+            if cells[0][0] == "#" and not SPREADSHEET_ERROR.fullmatch(cells[0]):
                 continue
             if len(cells) != len(chain.columns):
                 counts = f"{len(cells)} cells, but {len(chain.columns)} columns are named"

@@ -76,7 +76,7 @@ def _in_theorys_names(columns: list[str], info: dict[str, Any], wishes: Wishes) 
 
 
 def recognise(path: Path, comments: list[str], wishes: Wishes) -> Chain | None:
-    headers = (cells_of(line[1:]) for line in comments)
+    headers = (cells_of(line[1:]) for line in comments if line[0] == "#")
     if not (columns := next((cells for cells in headers if cells[:2] == _HEADER), None)):
         return None
     sides = [path.with_name(f"{re.sub(_SUFFIXES, '', path.stem)}.{end}") for end in _SIDES]

@@ -57,12 +57,15 @@ def recognise(path: Path, comments: list[str], wishes: Wishes) -> Chain | None:
     header = next((line for line in comments if f"{_SECTION}--" in line.lower()), None)
     if header is None:
         return None
-    columns, values = cells_of(header[1:]), _embedded(comments, "VALUES").get(_SECTION, {})
+    columns, values = (
+        cells_of(header.replace("#", "")),
+        _embedded(comments, "VALUES").get(_SECTION, {}),
+    )
     named = {c: c.lower().partition("--")[2] for c in columns if c.lower().startswith(_SECTION)}
     named = {c: name for c, name in named.items() if not {c, name} & {*wishes.ignored}}
     fixed = {n: x for n, x in values.items() if type(x) is float and n not in wishes.ignored}
-    # A derived column is in upper case, unless the values say that it was sampled.
-    read = {c: name for c, name in named.items() if name in values or not c.isupper()}
+    # The values say which were sampled. Without them, a derived column is in upper case.
+    read = {c: name for c, name in named.items() if (name in values if values else not c.isupper())}
     if unknown := [n for n in (*read.values(), *fixed) if n not in (*NAMES, *_COUNTS)]:
         if suspect := [name for name in unknown if may_be_physics(name)]:
             raise ValueError(f"{suspect[0]} is not understood, and may set the cosmology.")

@@ -83,7 +83,7 @@ def recognise(path: Path, comments: list[str], wishes: Wishes) -> Chain | None:
     fixed = {name: x for kind, name, x in found if kind != "parameters" and name not in passed}
     fixed |= {name: listed[name][0] * scales[name] for name in cosmological if name not in varied}
     if is_best_fit:  # which holds true values
-        columns, scales = cells_of(comments[-1][1:]), dict.fromkeys(scales, 1)
+        columns, scales = cells_of(comments[-1].lstrip("#")), dict.fromkeys(scales, 1)
     outputs = [name for name in derived if CLASS.is_physics(name) and name in columns]
     names = with_outputs([*fixed, *(name for name in cosmological if name in varied)], outputs)
     fixed = {name: value for name, value in fixed.items() if name in names}

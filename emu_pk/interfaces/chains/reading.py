@@ -11,7 +11,7 @@ from emu_pk.cosmology.parameters import TABLE, Parameters
 from emu_pk.cosmology.standard import in_full
 from emu_pk.cosmology.vectors import as_rows
 from emu_pk.interfaces.chains import from_cobaya, from_cosmosis, from_getdist, from_montepython
-from emu_pk.interfaces.chains.chain import Chain, Wishes, comments_at_top, read_columns
+from emu_pk.interfaces.chains.chain import Chain, Wishes, preamble, read_columns
 from emu_pk.interfaces.codes.implicit import resolve
 from emu_pk.interfaces.tables import Table, shortened
 
@@ -54,7 +54,7 @@ def _table(path: Path, chain: Chain, lenient: bool) -> Table:
 def read_chain(path: Path, wishes: Wishes, lenient: bool = False) -> Table | None:
     """None if no sampler's files are recognised. For `lenient`, see `read_cosmologies`."""
     try:
-        comments = comments_at_top(path)
+        comments = preamble(path)
         chains = (sampler.recognise(path, comments, wishes) for sampler in _SAMPLERS)
         return (chain := next(filter(None, chains), None)) and _table(path, chain, lenient)
     except UnicodeDecodeError:

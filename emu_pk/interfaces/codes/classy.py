@@ -132,6 +132,8 @@ def _values(inputs: dict[str, Any]) -> dict[str, Any]:
 def _read(typed: Inputs) -> dict[str, Any]:
     for key, value in typed.items():
         require_bare(key, value)
+    if "H_0" in typed and abs(number("H_0", typed["H_0"])) < 1:  # inflation's, and no slip for H0
+        typed = {key: value for key, value in typed.items() if key != "H_0"}
     inputs, problems = CLASS.respelt(typed)
     problems += [unknown_name(key, PHYSICS, "key") for key in typed if not CLASS.knows(key)]
     if stands_at(inputs.get("YHe"), "BBN"):
