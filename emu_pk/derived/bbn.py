@@ -1,5 +1,6 @@
 """Helium and deuterium as in each of CAMB's and CLASS's tables of BBN, from polynomial fits."""
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def terms(omega_b: Real, extra_species: Real) -> Array:
 
 
 @cache
-def _fits() -> dict[str, Array]:
+def _fits() -> Mapping[str, Array]:
     return read_archive(SHIPPED_FITS, FORMAT, VERSION)[1]
 
 

@@ -59,7 +59,7 @@ def _background(at: Point, options: Options) -> dict[Any, Real]:
 def _spectra(at: Point, options: Options) -> dict[Any, Real]:
     emulator, p, k, z = at.emulator, at.p, options.k, options.z
     lowest, highest = emulator.k_range
-    is_beyond = k[0] < lowest or k[-1] > highest
+    is_beyond = float(k[0]) < lowest or float(k[-1]) > highest
     results: dict[Any, Real] = {}
     for field in options.fields:
         power = emulator.pk(k, np.append(0.0, z), p, field=field, extrapolate=is_beyond)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from emu_pk._arrays import Array
 from emu_pk.cosmology.names import unknown_name
@@ -41,7 +42,7 @@ def read_file(
 
 def rows_inside(
     path: Path, table: Table, domain: Conditions, wishes: Wishes, skip_outside: bool
-) -> Array:
+) -> NDArray[np.intp]:
     """Their indices. Unless others may be skipped, they are an error."""
     with np.errstate(all="ignore"):
         inside = np.concatenate(

@@ -31,7 +31,7 @@ _SCHEDULE = Schedule(widths=(32,) * 3, steps=300_000, batch=128, decay=1e-3)
 
 
 def _targets(p: Parameters) -> list[Any]:
-    redshifts = (background(p)["z_d"], *map(last_scattering(p).get, ("z_star", "z_rec")))
+    redshifts = (background(p)["z_d"], *(last_scattering(p)[n] for n in ("z_star", "z_rec")))
     return [np.log(USUAL_REDSHIFT / warmth(p) / (1 + z)) for z in redshifts]
 
 

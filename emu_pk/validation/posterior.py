@@ -108,8 +108,8 @@ def describe(
         except NotCovered:
             continue
         entry["error"] = plain(100 * np.abs(residuals).max(), 3)
-        entry["k"] = [plain(x) for x in k]
-        entry["residual"] = [plain(100 * x, 3) for x in residuals[0, 0]]
+        entry["k"] = [plain(x) for x in k.tolist()]
+        entry["residual"] = [plain(100 * x, 3) for x in residuals[0, 0].tolist()]
         shifts.append(_shifts(ours, p, k, residuals[0]))
     moments = {} if sample.table.weights is None else _moments(ours, sample)
     largest = {name: [each[name] for each in shifts if name in each] for name in moments}

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from emu_pk._arrays import Array
+from emu_pk._arrays import Floats
 from emu_pk.interfaces.chains.chain import Wishes
 from emu_pk.interfaces.selection import read_file, read_pairs, rows_inside
 from emu_pk.interfaces.tables import Table
@@ -17,11 +18,11 @@ _FROM_A_CHAIN = 20
 
 class UserSample(NamedTuple):
     table: Table
-    covered: Array  # indices of its rows
-    drawn: Array
+    covered: NDArray[np.intp]  # indices of its rows
+    drawn: NDArray[np.intp]
 
 
-def by_weight(rows: Array, weights: Array, count: int) -> Array:
+def by_weight(rows: NDArray[np.intp], weights: Floats, count: int) -> NDArray[np.intp]:
     """Without replacement (Efraimidis and Spirakis 2006), and the same in every process."""
     rows = rows[weights[rows] > 0]
     with np.errstate(over="ignore"):
@@ -33,7 +34,8 @@ def read_sample(path: Path, option: Any) -> UserSample:
     """A table's rows outside the domain stay in, and are reported as not covered."""
     wishes = Wishes(read_pairs(option.given), option.unused)
     table = read_file(path, *wishes)
-    covered, is_chain = np.arange(len(table.rows)), table.weights is not None
+    covered: NDArray[np.intp] = np.arange(len(table.rows))
+    is_chain = table.weights is not None
     if is_chain or option.skip_outside or np.isnan(table.rows).any():
         covered = rows_inside(path, table, DRAWN_FROM, wishes, option.skip_outside)
     count = (_FROM_A_CHAIN if is_chain else len(covered)) if option.draws is None else option.draws

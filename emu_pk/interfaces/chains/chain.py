@@ -67,7 +67,7 @@ def preamble(path: Path) -> list[str]:
 
 def read_columns(path: Path, chain: Chain) -> tuple[dict[str, Floats], list[int]]:
     """Those that are needed, and the line of each row."""
-    names, lines = [*chain.read, *filter(None, [chain.weight])], []
+    names, lines = [*chain.read, *filter(None, [chain.weight])], list[int]()
     indices = [chain.columns.index(name) for name in names]
 
     def rows(file: Iterator[str]) -> Iterator[float]:

@@ -37,7 +37,7 @@ def _settings(path: Path) -> Iterator[tuple[str, str, Any]]:
                 case ast.Assign(targets=[ast.Subscript(slice=key)], value=value):
                     yield found[1], _literal(key), _literal(value)
                 case ast.Expr(value=ast.Call(args=[update])):
-                    yield from ((found[1], *item) for item in _literal(update).items())
+                    yield from ((found[1], name, x) for name, x in _literal(update).items())
                 case _:
                     raise ValueError
         except ArithmeticError, AttributeError, SyntaxError, TypeError, ValueError:

@@ -40,7 +40,7 @@ def _table(path: Path, chain: Chain, lenient: bool) -> Table:
     with np.errstate(all="ignore"):
         vectors = _vectors(chain, columns, len(lines))
     for row in [] if lenient else np.flatnonzero(np.isnan(vectors).any(axis=1))[:1]:
-        _explain(chain, columns, row, lines[row])
+        _explain(chain, columns, int(row), lines[row])
     weights = columns[chain.weight] if chain.weight else np.ones(len(lines))
     if chain.weight and chain.weight.startswith("log"):
         weights = np.exp(weights - weights.max())

@@ -66,7 +66,7 @@ _DEFAULT_BBN = "PRIMAT_Yp_DH_ErrorMC_2024.dat"
 
 def _hierarchy(inputs: Inputs) -> str:
     chosen = inputs.get("neutrino_hierarchy", "degenerate")
-    return dict(enumerate(_HIERARCHIES, 1)).get(chosen, chosen)
+    return str(dict(enumerate(_HIERARCHIES, 1)).get(chosen, chosen))
 
 
 def _split(inputs: Inputs, total: Real) -> tuple[Real, Real, Real]:

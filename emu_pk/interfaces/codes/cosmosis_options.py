@@ -84,7 +84,7 @@ def read_options(typed: Inputs) -> Options:
             problems.append(str(error))
     raise_any(problems)
     return Options(
-        np.geomspace(*ends, counts[0]), z, background_z, [_FIELDS[name] for name in spectra],
+        np.geomspace(ends[0], ends[1], counts[0]), z, background_z, [_FIELDS[name] for name in spectra],
         is_nonlinear, is_nonlinear and settings.get("halofit_version") == "mead2020_feedback",
         typed.get("use_optical_depth", True), settings, weights, backend,
     )  # fmt: skip

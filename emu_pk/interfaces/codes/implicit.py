@@ -78,7 +78,7 @@ def _h_with_angle(name: str, wanted: Real, values: Inputs, bounds: Range, lenien
         now = miss(ln_h)
         change = xp.where(now == missed, 1.0, now - missed)
         before, ln_h, missed = ln_h, xp.clip(ln_h - now * (ln_h - before) / change, low, high), now
-    found = (abs(missed) < _SOLVED_WITHIN) & within(100 * xp.exp(ln_h), bounds)
+    found = (xp.abs(missed) < _SOLVED_WITHIN) & within(100 * xp.exp(ln_h), bounds)
     problem = "No H0 from {:g} to {:g} gives 100 theta = {:.7g}."
     return checked(
         unwrapped(xp.exp(ln_h)), found, lambda: Unphysical(problem.format(*bounds, 100 * wanted))

@@ -56,7 +56,7 @@ def _matter(at: Point) -> Real:
 def _equality(at: Point) -> Array:
     """Its scale factor, were the neutrinos massless."""
     radiation = Radiation.of(at.p)
-    return (radiation.rest + 3 * radiation.per_state) / at.background.cold(at.xp.ones(1))
+    return at.xp.atleast_1d((radiation.rest + 3 * radiation.per_state) / at.background.cold(1.0))
 
 
 def _angle_at_equality(at: Point, loading: float | None) -> Array:

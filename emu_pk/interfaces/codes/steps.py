@@ -53,7 +53,7 @@ class Steps:
         flat = np.array(self._programs[names](np.array([*varying.values()], dtype=float)))
         if not np.isfinite(flat).all():
             return None
-        results, start = {}, 0
+        results, start = dict[Any, Array](), 0
         for key, shape in self._shapes[names].items():
             results[key] = flat[start : (start := start + math.prod(shape))].reshape(shape)
         return results
