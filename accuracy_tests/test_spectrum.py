@@ -44,14 +44,25 @@ def test_total(emulator, solve):
     return departure(emulator, solve, MAIN)
 
 
-@claim(title="The worst known cases", samples={name: samples.known(name) for name in REGIONS},
-       fields=BOTH, statistics=["max"], backends=BOTH_BACKENDS)  # fmt: skip
-def test_worst_known(emulator, solve):
-    """The largest total error among all solves in the region that did not train: those of every
-    design, and those of a search that climbed towards the error. It is no random sample.
+WORST = {"title": "The worst known cases", "statistics": ["max"], "backends": BOTH_BACKENDS}
 
-    Limits: what the weights achieve, with a little room. A new find counts here, and so is never
-    given a looser limit of its own.
+
+@claim(samples={name: samples.found(name) for name in REGIONS}, fields=BOTH, **WORST)
+def test_worst_found(emulator, solve):
+    """The largest total error among all solves in the region that did not train: those of every
+    design, and the finds of searches that climbed towards the error, one of them through 20,000
+    solves of CAMB. It is no random sample, and is the figure to quote.
+
+    Limits: what the weights achieve, with a little room. Every new find counts here.
+    """
+    return departure_at_any_redshift(emulator, solve, MAIN)
+
+
+@claim(samples={name: samples.known(name) for name in REGIONS}, fields=BOTH, **WORST)
+def test_worst_known(emulator, solve):
+    """The same without the finds of the search with CAMB, which were chosen against these weights.
+
+    Limits: likewise. This set is the same for any weights, and so compares them.
     """
     return departure_at_any_redshift(emulator, solve, MAIN)
 

@@ -24,7 +24,9 @@ from emu_pk.reference.regions import REGIONS
 from emu_pk.reference.request import Modes, Request
 from emu_pk.reference.store import Store
 
-SEARCH = "search"  # the design that holds what `python -m emu_pk.validation.hunt` has solved
+# The designs that hold the finds of a search: of CLASS alone, which is closed, and of
+# `python -m emu_pk.validation.hunt`.
+SEARCH, HUNT = "search", "search_by_camb"
 FORECAST_FIDUCIALS = {
     "held-out": Parameters(0.02237, 0.12, 0.6736, 0.9649, 3.044, 0.06, nu_r1=0.0, nu_r2=0.0),
     "development": Parameters(0.0228, 0.128, 0.70, 0.9649, 3.044, 0.08, nu_r1=0.0, nu_r2=0.0),
@@ -180,7 +182,7 @@ def _pinned() -> dict[str, list[Point]]:
 
 
 def pinned() -> dict[str, Sample]:
-    """The weak corners, by name. They are closed: a new find counts in `known` alone."""
+    """The weak corners, by name. They are closed: a new find counts in `found` alone."""
     return {name: held_out_only(partial(_pinned().__getitem__, name)) for name in _pinned()}
 
 
@@ -197,10 +199,25 @@ def _untrained(split: str) -> tuple[list[Point], Parameters]:
 
 
 def known(region: str) -> Sample:
-    """Every spectrum of the region that did not train: of any design, split or search."""
+    """Every spectrum of the region that did not train, but for those of the `HUNT`."""
 
     def points(split: str) -> list[Point]:
         everything, columns = _untrained(split)
         return list(compress(everything, np.asarray(REGIONS[region].contains(columns))))
 
     return points
+
+
+@cache
+def _hunted() -> list[Point]:
+    return one_each(map(spectrum_request, Store(SUITE_SOLVES).cosmologies(HUNT)), HUNT)
+
+
+def found(region: str) -> Sample:
+    """With those too."""
+    return held_out_only(
+        lambda: (
+            known(region)("held-out")
+            + [point for point in _hunted() if REGIONS[region].contains(point.params)]
+        )
+    )

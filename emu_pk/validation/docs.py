@@ -30,7 +30,7 @@ def _headline(record: Record) -> str:
                 for s in ("median", "p90", "max")
             ),
             "{} % of {}".format(
-                figure(known := worst(select(record, metric="worst_known", sample=region))),
+                figure(known := worst(select(record, metric="worst_found", sample=region))),
                 known and known["count"],
             ),
         ]

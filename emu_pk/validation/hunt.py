@@ -18,7 +18,7 @@ from emu_pk.reference.folders import SUITE, SUITE_SOLVES, TEACHER_FILE
 from emu_pk.reference.generate import cores, generate, new_pool
 from emu_pk.reference.regions import BROAD, REGIONS, Region, is_solvable
 from emu_pk.reference.request import Request
-from emu_pk.reference.samples import SEARCH
+from emu_pk.reference.samples import HUNT
 from emu_pk.reference.sampling import draw
 from emu_pk.reference.store import Store
 from emu_pk.training.teacher import load_teacher
@@ -95,8 +95,8 @@ def _request(row: Array) -> Request:
 
 
 def _confirmed(subject: Subject, store: Store, request: Request) -> float:
-    (claimed,) = (kind for kind in declared_in(SUITE).kinds if kind.metric == "worst_known")
-    cases = (Case(Truth(store.load), SEARCH, request.params, [request], f, 0.0) for f in FIELDS)
+    (claimed,) = (kind for kind in declared_in(SUITE).kinds if kind.metric == "worst_found")
+    cases = (Case(Truth(store.load), HUNT, request.params, [request], f, 0.0) for f in FIELDS)
     return float(100 * max(claimed.formula(View(subject, c.field), c).value for c in cases))
 
 
@@ -106,7 +106,7 @@ def _pin(finds: Iterable[Request], store: Store) -> None:
     requests = [request for request in finds if not suite.has(request)]
     for request in requests:
         suite.save(request, store.load(request))
-    print(f"Added {suite.pack(SEARCH, requests)} solves to {SUITE_SOLVES}.")
+    print(f"Added {suite.pack(HUNT, requests)} solves to {SUITE_SOLVES}.")
 
 
 def main(arguments: list[str] | None = None) -> None:

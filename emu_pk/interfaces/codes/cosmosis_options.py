@@ -83,8 +83,9 @@ def read_options(typed: Inputs) -> Options:
         except ValueError as error:
             problems.append(str(error))
     raise_any(problems)
+    fields = [_FIELDS[name] for name in spectra]
     return Options(
-        np.geomspace(ends[0], ends[1], counts[0]), z, background_z, [_FIELDS[name] for name in spectra],
+        np.geomspace(ends[0], ends[1], counts[0]), z, background_z, fields,
         is_nonlinear, is_nonlinear and settings.get("halofit_version") == "mead2020_feedback",
         typed.get("use_optical_depth", True), settings, weights, backend,
     )  # fmt: skip
