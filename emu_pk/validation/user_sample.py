@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emu_pk._arrays import Floats
+from emu_pk.cosmology.domain import TRAINING_DOMAIN
 from emu_pk.interfaces.chains.chain import Wishes
 from emu_pk.interfaces.selection import read_file, read_pairs, rows_inside
 from emu_pk.interfaces.tables import Table
-from emu_pk.reference.regions import DRAWN_FROM
 
 MAX_SOLVED = 10_000
 _FROM_A_CHAIN = 20
@@ -37,7 +37,7 @@ def read_sample(path: Path, option: Any) -> UserSample:
     covered: NDArray[np.intp] = np.arange(len(table.rows))
     is_chain = table.weights is not None
     if is_chain or option.skip_outside or np.isnan(table.rows).any():
-        covered = rows_inside(path, table, DRAWN_FROM, wishes, option.skip_outside)
+        covered = rows_inside(path, table, TRAINING_DOMAIN, wishes, option.skip_outside)
     count = (_FROM_A_CHAIN if is_chain else len(covered)) if option.draws is None else option.draws
     if not 0 < count <= MAX_SOLVED:
         raise ValueError(f"The suite solves from 1 to at most {MAX_SOLVED:,} rows; give --draws.")

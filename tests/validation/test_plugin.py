@@ -238,6 +238,7 @@ def test_a_chain_is_drawn_from_by_weight_and_reported_row_by_row(run_suite, pyte
     rows = [(3, 0.11, 70), (0, 0.3, 70), (1e-9, 0.12, 70), (1, 0.13, 70), (5, 0.12, 30)]
     chain.write_text("".join(f"{w} 9 0.022 {cold} {h} 0.96 3\n" for w, cold, h in rows))
     asked = ["-m", "total and jax", f"--cosmologies={chain}", "--given=sum_mnu=0", "--draws=2"]
+    asked.append("--given=N_eff=3.1")
     assert "1 of 5 rows" in run_suite(CLAIMS, *asked)[0].stderr.str()
     result, record = run_suite(CLAIMS, *asked[2:], "--skip-outside", f"--report={report}")
     assert [row["line"] for row in record["chain"]["rows"]] == [1, 4]
