@@ -147,15 +147,18 @@ class EmuPk(BoltzmannBase):
         )
         if has_spectrum and "ln10A_s" not in map(slot_of, inputs):
             problems.append("Give the amplitude, as A_s, As or sigma8: a spectrum is asked for.")
+        nonlinear = None
         if any(map(requests.is_nonlinear, requested)):
             with _noting(problems):
-                self._say(code.nonlinear(inputs).remark, self.mpi_warning)
+                nonlinear, remark = code.nonlinear(inputs)
+                self._say(remark, self.mpi_warning)
         if has_spectrum and code is camb.CAMB and camb.has_fluid(inputs):
             self._say(camb.FLUID_REMARK, self.mpi_warning)
         if idle := ", ".join(filter(code.is_idle, inputs)):
             self._say(f"These do nothing here, since no solver runs: {idle}.", self.mpi_info)
         with np.errstate(all="ignore"):
-            self._check_prior(model, code.read(inputs), weights)
+            cut = shares_cut_off(self._domain, code.read(inputs), weights, nonlinear)
+        self._check_prior(model, *cut)
 
     def _prior_draws(self, model: Any) -> tuple[dict[str, Array], Array]:
         """Seeded, so that every chain, and every run, comes to the same verdict."""
@@ -169,9 +172,8 @@ class EmuPk(BoltzmannBase):
         columns = dict(zip(self._varying, np.array(rows, dtype=float).T, strict=True))
         return columns, np.exp(np.nan_to_num(np.subtract(ln_weights, max(ln_weights)), nan=-np.inf))
 
-    def _check_prior(self, model: Any, values: Mapping[str, Any], weights: Array) -> None:
+    def _check_prior(self, model: Any, share: float, causes: Mapping[str, float]) -> None:
         """A posterior that ends at the domain's wall looks like a measurement."""
-        share, causes = shares_cut_off(self._domain, values, weights)
         if share > _MAX_SHARE_CUT_OFF and self.outside_domain != "reject":
             sources = model.parameterization.input_dependencies
             ours = {each for name in self._varying for each in (name, *sources.get(name, ()))}

@@ -88,6 +88,8 @@ def _camb_inputs(options: Options, values: Inputs) -> dict[str, Any]:
     others = {"logt_agn": "HMCode_logT_AGN", "redshift": "zrei", "delta_redshift": "deltazrei"}
     inputs = cosmosis_names.in_camb_names(values) | options.settings
     inputs |= {theirs: values[name] for name, theirs in others.items() if name in values}
+    if "omch2" not in values:  # as `consistency` would, which must then have been left out
+        inputs.setdefault("mnu", 0.0)
     needed = {"ombh2": "ombh2 or omega_b", "omch2": "omch2, omega_c or omega_m"}
     needed |= {"ns": "n_s"} if options.fields else {}
     needed |= {"As": "A_s or sigma_8"} if options.fields and "sigma8" not in inputs else {}

@@ -25,6 +25,7 @@ data.parameters['M_tot']     = [0.1,    0,    None, 0.05,     1, 'cosmo']
 data.parameters['b1']        = [1./2,   None, None, 0.1,      1, 'nuisance']
 data.parameters['sigma8']    = [0,      None, None, 0,        1, 'derived']
 data.cosmo_arguments['N_ncdm'] = 1
+data.cosmo_arguments['sBBN file'] = data.path['cosmo']+'/bbn/sBBN_2025.dat'
 data.cosmo_arguments.update({'deg_ncdm': 3, 'N_ur': 0.00641, 'output': 'mPk', 'k_pivot': 0.05})
 """
 

@@ -227,6 +227,14 @@ def test_one_message_lists_every_edit():
     assert "lens_potential" not in str(refusal.value)
 
 
+def test_a_prior_on_feedback_that_would_be_cut_is_an_error():
+    theory = {THEORY: {"extra_args": {"halofit_version": "mead2020_feedback"}}}
+    params = DENSITIES | {"H0": 68, "As": 2e-9, "HMCode_logT_AGN": {"prior": {"min": 7, "max": 8}}}
+    likelihood = flat({"Pk_grid": {"z": Z, "k_max": 1}})
+    with pytest.raises(LoggedError, match=r"(29|30)\.\d% by log10T_AGN"):
+        get_model({"theory": theory, "likelihood": likelihood, "params": params})
+
+
 def test_names_that_suit_both_codes_are_no_guess():
     params = {"omegabh2": 0.0224, "omegach2": 0.12, "omeganu": None} | SAMPLED_H0
     info = {"likelihood": flat({"rdrag": None}), "params": params}

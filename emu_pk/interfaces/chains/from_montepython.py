@@ -22,6 +22,8 @@ _OF_THE_SOLVER = ("recombination",)  # a row's cosmology is the same
 
 def _literal(node: ast.expr) -> Any:
     """The file is Python, but is never run."""
+    if isinstance(node, ast.BinOp) and ast.unparse(node.left).startswith("data.path["):
+        return _literal(node.right)  # a file in CLASS's folder
     if isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
         return _OPERATORS[type(node.op)](float(_literal(node.left)), float(_literal(node.right)))
     return list(map(_literal, node.elts)) if isinstance(node, ast.List) else ast.literal_eval(node)
@@ -81,6 +83,7 @@ def recognise(path: Path, comments: list[str], wishes: Wishes) -> Chain | None:
     passed = {*wishes.ignored, *_OF_THE_SOLVER}
     cosmological = [name for name, x in listed.items() if x[5] == "cosmo" and name not in passed]
     fixed = {name: x for kind, name, x in found if kind != "parameters" and name not in passed}
+    fixed = {name: value for name, value in fixed.items() if name not in varied}
     fixed |= {name: listed[name][0] * scales[name] for name in cosmological if name not in varied}
     if is_best_fit:  # which holds true values
         columns, scales = cells_of(comments[-1].lstrip("#")), dict.fromkeys(scales, 1)

@@ -133,8 +133,6 @@ def _problems(inputs: Inputs) -> list[str]:
     states = inputs.get("num_massive_neutrinos", 1)
     if not is_number(states) or states not in (0, 1, 2, 3):
         problems.append("num_massive_neutrinos must be fixed at 0, 1, 2 or 3.")
-    elif not states and not stands_at(inputs.get("mnu"), 0):
-        problems.append("With num_massive_neutrinos = 0, set mnu to 0.")
     if len(inputs.keys() & {"H0", "cosmomc_theta", "thetastar"}) != 1:
         problems.append("Give exactly one of H0, cosmomc_theta and thetastar.")
     return problems
@@ -149,6 +147,9 @@ def _read(typed: Inputs) -> dict[str, Any]:
     given = set(map(slot_of, values))
     values |= {name: value for name, value in _DEFAULTS.items() if slot_of(name) not in given}
     values |= _neutrinos(inputs, values)
+    if inputs.get("num_massive_neutrinos") == 0:
+        mass, remedy = values["sum_mnu"], "With num_massive_neutrinos = 0, set mnu to 0."
+        values["sum_mnu"] = checked(mass, mass == 0, lambda: ValueError(remedy))
     if "YHe" not in values:
         gas = values["omega_b"], values["N_eff"], values.get("T_cmb", c.T_CMB)
         values["YHe"] = abundance("YHe", inputs, *gas)
