@@ -11,6 +11,8 @@ from scipy.spatial import KDTree
 
 from emu_pk._arrays import Array
 from emu_pk.cosmology.background import acoustic_scale
+from emu_pk.cosmology.container import to_rows
+from emu_pk.cosmology.domain import TRAINING_DOMAIN
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.linear.axes import AcousticAxis
 from emu_pk.reference.designs import EARLY_Z_MAX, HELD_OUT, cosmologies
@@ -101,6 +103,19 @@ def _massless(count: int, seed: int, options: float) -> Batch:
     return _solvable(rows, seed)
 
 
+def light_beside_heavy(count: int, seed: int) -> Batch:
+    """One state that is still fast at z = 5, and two equal ones, which share a hierarchy."""
+    shares = {"survey": 5, "core": 3, "wide": 1}
+    p = Parameters.of(draw(4 * count, seed, shares, distinct=0, options=0.15))
+    lightest = 2e-4 * 100 ** np.random.default_rng(seed).random(4 * count)
+    with np.errstate(divide="ignore"):
+        share = (lightest / p.sum_mnu).round(4)
+    rows = to_rows(p._replace(nu_r1=share, nu_r2=(1 - share) / 2))
+    rows, z = _solvable(rows[p.sum_mnu > 0.06][:count], seed)
+    fits = np.asarray(TRAINING_DOMAIN.contains(Parameters.of(rows)))  # three states into N_eff
+    return Batch(rows[fits], z[fits])
+
+
 @cache
 def class_designs() -> dict[str, list[Request]]:
     """By what they teach. The store may hold more, and training reads that too."""
@@ -111,6 +126,7 @@ def class_designs() -> dict[str, list[Request]]:
             _massless(440, 1003, 0.65), {"acoustic": nodes[nodes < 45], "small": nodes[nodes >= 45]}
         ),
         "gauge": _requests(gauge, {"acoustic": U[(U > 0.02) & (U < 9)]}),
+        "light": _requests(light_beside_heavy(96, 1007), {"acoustic": U[(U > 0.02) & (U < 9)]}),
         "heating": _requests(
             _massless(130, 1005, 0.75), {"tail": np.array([800.0, 2500, 6000, 12000, 21000, 34000])}
         ),

@@ -18,6 +18,7 @@ from emu_pk.reference.folders import SUITE_SOLVES, TRAINING_SOLVES
 from emu_pk.reference.generate import cores, missing, new_pool
 from emu_pk.reference.store import Store
 from emu_pk.reference.training_design import class_designs, teaching_solves
+from emu_pk.training import light_state
 from emu_pk.training.budget import budget_requests, error_budget
 from emu_pk.training.pipeline import (
     FINISHING,
@@ -60,13 +61,12 @@ def train(pipeline: Pipeline, output: Path, workers: int) -> None:
     teacher = pipeline.teacher()
     _side_by_side([partial(pipeline.lessons, part) for part in range(LESSON_PARTS)], workers)
     _side_by_side([partial(pipeline.student, name) for name in SCHEDULES], workers)
-    weights = Weights(
-        **{name: pipeline.student(name) for name in SCHEDULES}, domain=DOMAIN, axes=AXES
-    )
+    weights = Weights(**pipeline.networks(), domain=DOMAIN, axes=AXES)
 
     budget = error_budget(Store(SUITE_SOLVES), teacher, weights)
     schedules = SCHEDULES | {f"teacher {name}": each for name, each in TEACHER_SCHEDULES.items()}
     schedules |= {f"finishing {name}": each for name, each in FINISHING.items()}
+    schedules["light state"] = light_state.SCHEDULE
     camb_count = len(camb_cosmologies(pipeline.camb_count))
     provenance = {
         "solves": {"CAMB": camb_count, "CLASS": len(teaching_solves(Store(pipeline.store)))},

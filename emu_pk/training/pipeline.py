@@ -16,6 +16,7 @@ from emu_pk.reference.sampling import CORNERS, EVERYWHERE, FIDUCIALS, USUAL, dra
 from emu_pk.reference.shards import SUFFIX
 from emu_pk.reference.store import Store
 from emu_pk.reference.training_design import teaching_solves
+from emu_pk.training import light_state
 from emu_pk.training.examples import BLANK_LESSONS, Lessons, make_lessons
 from emu_pk.training.fitting import Schedule, fit
 from emu_pk.training.importance import repeats
@@ -131,6 +132,16 @@ class Pipeline(NamedTuple):
         counts = repeats(lessons.rows)
         favoured: Lessons = jax.tree.map(lambda x: np.repeat(x, counts, axis=0), lessons)
         return favoured
+
+    def networks(self) -> dict[str, Network]:
+        found = {name: self.student(name) for name in SCHEDULES}
+        earlier = self._after_teacher().then("students", [SCHEDULES, FINISHING, self.effort])
+        stage, schedule = self._stage("light-state", earlier, light_state.SCHEDULE)
+        count = self.scaled(light_state.COSMOLOGIES, 32)
+        growth = light_state.with_light_state(
+            self.teacher(), found["growth"], count, schedule, stage
+        )
+        return found | {"growth": growth}
 
     def student(self, name: str) -> Network:
         earlier = self._after_teacher().then("lessons", [self.examples_in_a_part, LESSON_PARTS])
