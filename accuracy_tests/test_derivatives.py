@@ -100,11 +100,23 @@ def test_derivative_with_the_ordering_held(emulator, solve):
     return slope_error(emulator, solve)
 
 
-@claim(samples=IN_LENSING, **SLOPES)
+@claim(samples=IN_LENSING, **SLOPES | {"redshifts": REDSHIFTS[:-1]})
 def test_derivative_in_lensing(emulator, solve):
     """Those in the parameters that the lensing prior varies.
 
     Limits: the project's target at z = 0, and elsewhere what the weights achieve.
+    """
+    return slope_error(emulator, solve)
+
+
+@claim(
+    samples=IN_LENSING, **SLOPES | {"redshifts": REDSHIFTS[-1:], "statistics": ["median", "p90"]}
+)
+def test_derivative_in_lensing_at_z5(emulator, solve):
+    """The same at z = 5, with no maximum. For `w0` near -2 the slope there all but vanishes, and
+    its error reaches its own size, so that no limit could tell it from a derivative of zero.
+
+    Limits: what the weights achieve.
     """
     return slope_error(emulator, solve)
 
@@ -122,7 +134,7 @@ class Flat:
     "test",
     [test_derivative, test_derivative_near_zero, test_derivative_in_a_second_design,
      test_derivative_in_an_option, test_derivative_with_the_ordering_held,
-     test_derivative_in_lensing],
+     test_derivative_in_lensing, test_derivative_in_lensing_at_z5],
     ids=lambda test: test.__name__,
 )  # fmt: skip
 def test_no_limit_admits_a_derivative_of_zero(scorer, test):
