@@ -25,10 +25,12 @@ def _as_floats(arguments: Any) -> Arguments:
     return Arguments(*jax.tree.map(partial(jnp.asarray, dtype=float), arguments))
 
 
+@jax.numpy_rank_promotion("allow")  # the formulas broadcast, whatever the caller's setting
 def _plain(weights: AnyWeights, call: Call, known: Knowledge, *arguments: Array) -> Array:
     return evaluate(weights, JAX, call, _as_floats(arguments), known)
 
 
+@jax.numpy_rank_promotion("allow")
 def _guarded(weights: AnyWeights, call: Call, known: Knowledge, *arguments: Array) -> Array:
     return evaluate_guarded(weights, call, _as_floats(arguments), known)
 

@@ -14,7 +14,7 @@ from emu_pk.cosmology.standard import value_of
 from emu_pk.cosmology.vectors import Params, as_floats
 from emu_pk.emulator import PkEmulator
 
-_SCALE_FACTORS = 128
+_SCALE_FACTORS = 160
 _ROUNDING = 1e-9  # of N_eff, or CCL could find that three states just fail to fit into it
 _BEYOND = (1e-5, 2000.0)  # h/Mpc: past the domain, to span CCL's own integrals
 _ACOUSTIC = (0.01, 1.0)

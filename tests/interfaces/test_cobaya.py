@@ -23,8 +23,6 @@ BY_REDSHIFT = [
     "comoving_radial_distance",
     "sigma8_z",
     "fsigma8",
-    "Omega_b",
-    "Omega_cdm",
     "Omega_nu_massive",
 ]
 DERIVED = ["rdrag", "sigma8", "Omega_m", "age", "YHe", "z_reio", "z_rec", "Neff", "m_ncdm_tot"]
