@@ -50,7 +50,7 @@ WORST = {"title": "The worst known cases", "statistics": ["max"], "backends": BO
 @claim(samples={name: samples.found(name) for name in REGIONS}, fields=BOTH, **WORST)
 def test_worst_found(emulator, solve):
     """The largest total error among all solves in the region that did not train: those of every
-    design, and the finds of searches that climbed towards the error, one of them through 20,000
+    design, and the finds of searches that climbed towards the error, one of them through 3,000
     solves of CAMB. It is no random sample, and is the figure to quote.
 
     Limits: what the weights achieve, with a little room. Every new find counts here.

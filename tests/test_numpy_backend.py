@@ -11,7 +11,8 @@ CALLS = {
     **dict.fromkeys(["pk", "pk_cb", "pk_no_wiggle", "growth_factor", "growth_rate"], (K, Z)),
     **dict.fromkeys(["pk_nonlinear", "boost"], (K, Z)),
     **dict.fromkeys(["sigma", "sigma_slope", "correlation"], (R, Z)),
-    **dict.fromkeys(["sigma8", "fsigma8", "hubble", "comoving_distance", "Omega_m"], (Z,)),
+    **dict.fromkeys(["sigma8", "fsigma8", "fsigma8_velocity", "Omega_m"], (Z,)),
+    **dict.fromkeys(["hubble", "comoving_distance"], (Z,)),
     **dict.fromkeys(["transverse_distance", "angular_diameter_distance"], (Z,)),
     **dict.fromkeys(["S8", "r_drag", "z_star", "r_star", "theta_star", "age"], ()),
 }

@@ -6,6 +6,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from camb import CAMBError
 
 from emu_pk._arrays import Array
 from emu_pk._arrays.jax_namespace import JAX
@@ -39,7 +40,11 @@ def _parts(on_camb: bool, teacher: Teacher, rows: Array) -> tuple[Array, Array]:
 
 
 def _ln_camb(row: Array) -> Array:
-    return np.log(camb_power(Parameters(*row.tolist()), _CAMB_K, Z))
+    """NaN where CAMB declines, as it does once light has passed a closed universe's antipode."""
+    try:
+        return np.log(camb_power(Parameters(*row.tolist()), _CAMB_K, Z))
+    except CAMBError:
+        return np.full((len(FIELDS), len(Z), len(_CAMB_K)), np.nan)
 
 
 def _errors(emulator: PkEmulator, teacher: Teacher, rows: Array, pool: Executor | None) -> Array:
@@ -65,7 +70,11 @@ def scouted_errors(
 ) -> Array:
     """Each row's total error in per cent: against CAMB, on the `pool`, or else the teacher.
 
-    CAMB is corrected by what the teacher has learnt of its difference from CLASS.
+    CAMB is corrected by what the teacher has learnt of its difference from CLASS. The teacher
+    stands in where CAMB fails, so that no row is dropped.
     """
     chunks = np.split(rows, range(_CHUNK, len(rows), _CHUNK))
-    return np.concatenate([_errors(emulator, teacher, chunk, pool) for chunk in chunks])
+    errors = np.concatenate([_errors(emulator, teacher, chunk, pool) for chunk in chunks])
+    if pool and (failed := np.isnan(errors)).any():
+        errors[failed] = scouted_errors(emulator, teacher, rows[failed], None)
+    return errors
