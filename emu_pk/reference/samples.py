@@ -216,8 +216,8 @@ def _hunted() -> list[Point]:
 def found(region: str) -> Sample:
     """With those too."""
     return held_out_only(
-        lambda: (
-            known(region)("held-out")
-            + [point for point in _hunted() if REGIONS[region].contains(point.params)]
-        )
+        lambda: [
+            *known(region)("held-out"),
+            *(point for point in _hunted() if REGIONS[region].contains(point.params)),
+        ]
     )

@@ -48,7 +48,7 @@ def test_a_network_fits_and_an_interrupted_run_ends_the_same(tmp_path, monkeypat
     x = np.hstack([ones, np.float32(rng.uniform(2, 4, (2000, 2)))])
     dx = np.hstack([0 * ones, np.float32(rng.normal(0, 0.1, (2000, 2)))])
     y, dy = jax.jvp(lambda x: jax.numpy.sin(x[:, 1:2] * x[:, 2:] / 4), (x,), (dx,))
-    table = Table(x, np.asarray(y), ones, Table(dx, np.asarray(dy), None))
+    table = Table(x, np.asarray(y), ones, Table(dx, np.asarray(dy), ones))
     schedule = Schedule((24, 24), steps=2500, batch=64, rate=1e-2)
     monkeypatch.setattr(fitting, "_STEPS_PER_CHECKPOINT", 2000)
     progress = Progress(tmp_path, "test")
