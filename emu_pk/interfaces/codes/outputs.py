@@ -87,7 +87,7 @@ _BY_NAMES: dict[str, Output] = {
     "Omega_nu omeganu omegan": lambda at: at.share(at.background.massive_neutrinos(1.0)),
     "Omega_Lambda omega_de omegal": lambda at: at.background.dark_energy_fraction(1.0),
     "Omega_k omk omegak": lambda at: at.p.Omega_k,
-    "m_ncdm_tot": lambda at: at.p.sum_mnu,
+    "m_ncdm_tot": lambda at: 93.14 * at.background.massive_neutrinos(1.0),  # as classy defines it
     "Neff N_eff": lambda at: at.value("N_eff"),
     "T_cmb TCMB": lambda at: at.value("T_cmb"),
     "YHe yhe yheused": lambda at: at.value("YHe"),
