@@ -214,10 +214,6 @@ def _hunted() -> list[Point]:
 
 
 def found(region: str) -> Sample:
-    """With those too."""
-    return held_out_only(
-        lambda: [
-            *known(region)("held-out"),
-            *(point for point in _hunted() if REGIONS[region].contains(point.params)),
-        ]
-    )
+    """With those too, which are held out."""
+    hunted = held_out_only(lambda: [x for x in _hunted() if REGIONS[region].contains(x.params)])
+    return lambda split: [*known(region)(split), *hunted(split)]

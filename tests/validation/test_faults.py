@@ -37,7 +37,6 @@ def test_another_emulators_nonlinear_spectrum_is_scored(run_suite):
         "boost-survey_in_halofit-median": "not covered",
         "nonlinear_derivative-h_in_hmcode-median": "passed",
     }
-    _, record = run_suite(
-        "test_nonlinear.py", "--emulator=faults:StrongFeedback", "-k", " or ".join(expected)
-    )
+    chosen = f"({' or '.join(expected)}) and not early_boost and not dawn_boost"
+    _, record = run_suite("test_nonlinear.py", "--emulator=faults:StrongFeedback", "-k", chosen)
     assert {name: claim["outcome"] for name, claim in record["claims"].items()} == expected

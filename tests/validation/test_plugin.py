@@ -120,7 +120,7 @@ def test_a_worse_figure_needs_a_reason_which_the_record_keeps(
 
 
 def test_a_limit_cannot_be_loosened(run_suite, tiny_suite, better_record):
-    better_record["claims"][ONE] |= {"value": 1.0, "limit": 0.004}
+    better_record["claims"][ONE] |= {"value": 1.0, "limit": 0.001}
     run_suite("", "--update-record")[0].stdout.fnmatch_lines(["*a limit is never loosened*"])
 
 
