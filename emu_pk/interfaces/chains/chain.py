@@ -1,7 +1,7 @@
 """What each sampler's reader returns, and what they share."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from importlib import import_module
 from itertools import islice, takewhile
 from pathlib import Path
@@ -50,10 +50,18 @@ def cells_of(line: str) -> list[str]:
     return line.translate(_SEPARATORS).split()
 
 
+def of_feedback(names: Iterable[str]) -> list[str]:
+    return [name for name in names if "agn" in name.lower() or "heat" in name]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0][0] == "#" and not SPREADSHEET_ERROR.fullmatch(cells[0])
+
+
 def _is_row(cells: list[str]) -> bool:
     """Mostly numbers, so that one with a bad cell is reported, and not taken for a title."""
-    is_comment = cells[0][0] == "#" and not SPREADSHEET_ERROR.fullmatch(cells[0])
-    return not is_comment and 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > len(cells)
+    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+    return not _is_comment(cells) and 2 * numbers > len(cells)
 
 
 def preamble(path: Path) -> list[str]:
@@ -74,7 +82,7 @@ def read_columns(path: Path, chain: Chain) -> tuple[dict[str, Floats], list[int]
         for number, line in enumerate(file, start=1):
             if not (cells := cells_of(line)) or not (lines or _is_row(cells)):
                 continue
-            if cells[0][0] == "#" and not SPREADSHEET_ERROR.fullmatch(cells[0]):
+            if _is_comment(cells):
                 continue
             if len(cells) != len(chain.columns):
                 counts = f"{len(cells)} cells, but {len(chain.columns)} columns are named"

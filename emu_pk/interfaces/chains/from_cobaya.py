@@ -10,6 +10,7 @@ from emu_pk.interfaces.chains.chain import (
     cells_of,
     converter,
     getdist,
+    of_feedback,
     with_outputs,
 )
 from emu_pk.interfaces.chains.from_getdist import by_headings
@@ -70,7 +71,7 @@ def _in_theorys_names(columns: list[str], info: dict[str, Any], wishes: Wishes) 
     fixed = {n: x for n, x in settings.items() if n not in passed}
     fixed |= {n: constants[n] for n in names if n in constants}
     read = [n for n in names if n not in constants]
-    notes = [*passed, *(n for n in fixed if "agn" in n.lower() or "heat" in n)]
+    notes = [*passed, *of_feedback(fixed)]
     convert = converter(code, fixed, [*fixed, *read], wishes)
     return Chain(columns, read, convert, _HEADER[0], tuple(notes))
 

@@ -57,10 +57,8 @@ def recognise(path: Path, comments: list[str], wishes: Wishes) -> Chain | None:
     header = next((line for line in comments if f"{_SECTION}--" in line.lower()), None)
     if header is None:
         return None
-    columns, values = (
-        cells_of(header.replace("#", "")),
-        _embedded(comments, "VALUES").get(_SECTION, {}),
-    )
+    columns, sections = cells_of(header.replace("#", "")), _embedded(comments, "VALUES")
+    values = sections.get(_SECTION, {})
     named = {c: c.lower().partition("--")[2] for c in columns if c.lower().startswith(_SECTION)}
     named = {c: name for c, name in named.items() if not {c, name} & {*wishes.ignored}}
     fixed = {n: x for n, x in values.items() if type(x) is float and n not in wishes.ignored}
@@ -89,7 +87,7 @@ def recognise(path: Path, comments: list[str], wishes: Wishes) -> Chain | None:
     elif not values and SPLIT not in given and "mnu" in stated:
         raise ValueError("its header lacks the values of the run, so give neutrinos= and the rest.")
     convert = converter(CAMB, settings, stated, wishes, has_defaults=False)
-    feedback = _embedded(comments, "VALUES").get("halo_model_parameters", {})
+    feedback = sections.get("halo_model_parameters", {})
     return Chain(
         columns,
         list(read),

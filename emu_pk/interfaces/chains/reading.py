@@ -11,7 +11,7 @@ from emu_pk.cosmology.parameters import TABLE, Parameters
 from emu_pk.cosmology.standard import in_full
 from emu_pk.cosmology.vectors import as_rows
 from emu_pk.interfaces.chains import from_cobaya, from_cosmosis, from_getdist, from_montepython
-from emu_pk.interfaces.chains.chain import Chain, Wishes, preamble, read_columns
+from emu_pk.interfaces.chains.chain import Chain, Wishes, of_feedback, preamble, read_columns
 from emu_pk.interfaces.codes.implicit import resolve
 from emu_pk.interfaces.tables import Table, shortened
 
@@ -47,7 +47,7 @@ def _table(path: Path, chain: Chain, lenient: bool) -> Table:
     if np.any(weights < 0):
         raise ValueError(f"line {lines[np.argmax(weights < 0)]}: its weight is negative.")
     unused = [name for name in chain.columns if name not in (*chain.read, chain.weight)]
-    feedback = [name for name in chain.read if "agn" in name.lower() or "heat" in name]
+    feedback = of_feedback(chain.read)
     return Table(shortened(vectors), lines, [*unused, *feedback, *chain.notes], weights)
 
 
