@@ -1,18 +1,35 @@
-"""The array namespace in JAX."""
+"""The array namespace in JAX. What depends on no JAX array is left to NumPy, and never compiled."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from emu_pk._arrays import Array, Real, Truth, scheduling
-from emu_pk._arrays.namespace import Lookup, Namespace
+from emu_pk._arrays.namespace import NUMPY, Lookup, Namespace
+
+
+def _are_constant(values: Sequence[object]) -> bool:
+    return all(
+        _are_constant(value) if isinstance(value, list | tuple) else not isinstance(value, jax.Array)
+        for value in values
+    )
 
 
 class JaxNamespace(Namespace):
     chunk_values = 2**23
     vmap = staticmethod(jax.vmap)
+
+    def __getattr__(self, name: str) -> Any:
+        def function(*arguments: Any, **options: Any) -> Any:
+            module = np if _are_constant(arguments) else jnp
+            return getattr(module, name)(*arguments, **options)
+
+        setattr(self, name, function)
+        return function
 
     @staticmethod
     def from_host(values: Array) -> Array:
@@ -20,17 +37,20 @@ class JaxNamespace(Namespace):
         return jax.device_put(values)
 
     def rsqrt(self, x: Real) -> Array:
-        return jax.lax.rsqrt(x)
+        return NUMPY.rsqrt(x) if _are_constant([x]) else jax.lax.rsqrt(x)
 
     def erfc(self, x: Array) -> Array:
-        return jax.lax.erfc(x)
+        return NUMPY.erfc(x) if _are_constant([x]) else jax.lax.erfc(x)
 
     def product(self, x: Array, matrix: Array) -> Array:
-        """At full precision: a GPU's default float32 product rounds at 5e-4."""
-        return jnp.dot(x, jnp.asarray(matrix, x.dtype), precision="highest")
+        """At full precision: a GPU's default float32 product rounds at 5e-4.
 
-    def index_along(self, x: Array) -> Array:
-        return jax.lax.broadcasted_iota(jnp.int32, x.shape, x.ndim - 1)
+        Asking for "highest" would do too, but on a CPU it makes a vector's product 20 times slower.
+        """
+        if _are_constant([x, matrix]):
+            return NUMPY.product(x, matrix)
+        exact = "F32_F32_F32" if jnp.result_type(x, matrix) == np.float32 else "F64_F64_F64"
+        return jnp.dot(x, matrix, precision=exact)
 
     def gather(self, values: Array, indices: Array) -> Array:
         taken = jnp.asarray(values).at[indices]
@@ -40,7 +60,7 @@ class JaxNamespace(Namespace):
         return _lookup(fused, stacked, table, position)
 
     def slope(self, function: Callable[[Array], Array], x: Array, direction: Array) -> Array:
-        return jax.jvp(function, (x,), (direction,))[1]
+        return jax.jvp(function, (jnp.asarray(x),), (jnp.asarray(direction),))[1]
 
     def serially[Result](self, function: Callable[..., Result], *arguments: Array) -> Result:
         return scheduling.serially(function, *arguments)
@@ -48,10 +68,13 @@ class JaxNamespace(Namespace):
     def after(self, earlier: Array, value: Array) -> Array:
         return scheduling.after(earlier, value)
 
+    def stored[Values](self, values: Values) -> Values:
+        return values if _are_constant([values]) else jax.lax.optimization_barrier(values)
+
     def either(
         self, choice: Truth, first: Callable[[], Array], second: Callable[[], Array]
     ) -> Array:
-        if isinstance(choice, bool):
+        if _are_constant([choice]):
             return super().either(choice, first, second)
         return jax.lax.cond(choice, first, second)
 

@@ -42,10 +42,6 @@ class Namespace:
             return x @ matrix
         return (x.reshape(-1, len(matrix)) @ matrix).reshape(x.shape[:-1] + matrix.shape[1:])
 
-    def index_along(self, x: Array) -> Array:
-        """Each entry's index along the last axis, in a shape that broadcasts against `x`."""
-        return np.arange(x.shape[-1])
-
     def gather(self, values: Array, indices: Array) -> Array:
         return values.take(indices)
 
@@ -65,6 +61,10 @@ class Namespace:
     def after(self, earlier: Array, value: Array) -> Array:
         """`value`, but only once `earlier` is known."""
         return value
+
+    def stored[Values](self, values: Values) -> Values:
+        """`values`, worked out once. XLA would repeat cheap arithmetic wherever they are read."""
+        return values
 
     def either(
         self, choice: Truth, first: Callable[[], Array], second: Callable[[], Array]

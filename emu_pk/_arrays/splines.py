@@ -9,36 +9,48 @@ from emu_pk._arrays.namespace import NUMPY, Namespace
 
 # From about this many curves on, one matrix product beats gathering from each.
 _DENSE_FROM = 3
-# For constant positions XLA builds that matrix as it compiles, if given every centre in full.
+# And for this few constant positions, it does so for one curve.
 _FOLDED_UP_TO = 1024
 
 
-def _first_and_weights(
-    coefficients: Array, position: Array, xp: Namespace
-) -> tuple[Array, tuple[Array, ...]]:
-    """The flat index of the first of the four coefficients that matter, and their weights."""
+def _cell(coefficients: Array, position: Array, xp: Namespace) -> tuple[Array, Array]:
+    """The flat index of the first of the four coefficients that matter, and the way past it."""
     size = coefficients.shape[-1]
     cell = xp.minimum(xp.maximum(position.astype(np.int32), 1), size - 3)
-    t = position - cell.astype(position.dtype)
-    s, first = 1 - t, cell - 1
+    first = cell - 1
     if coefficients.ndim > 1:
-        first = first + size * xp.arange(len(coefficients), dtype=np.int32)[:, None]
+        first = first + size * np.arange(len(coefficients), dtype=np.int32)[:, None]
+    return first, position - cell.astype(position.dtype)
+
+
+def _blended(t: Array, a: Array, b: Array, c: Array, d: Array) -> Array:
+    s = 1 - t
     t2, s2 = t * t, s * s
-    return first, (s2 * s / 6, 2 / 3 - t2 * (1 - t / 2), 2 / 3 - s2 * (1 - s / 2), t2 * t / 6)
+    return (s2 * s * a + (4 - t2 * (6 - 3 * t)) * b + (4 - s2 * (6 - 3 * s)) * c + t2 * t * d) / 6
 
 
 def _in_four_gathers(coefficients: Array, position: Array, xp: Namespace) -> Array:
-    first, weights = _first_and_weights(coefficients, position, xp)
-    a, b, c, d = (w * xp.gather(coefficients.ravel(), first + j) for j, w in enumerate(weights))
-    return a + b + c + d
+    first, t = _cell(coefficients, position, xp)
+    return _blended(t, *(xp.gather(coefficients.ravel(), first + j) for j in range(4)))
+
+
+def _together(coefficients: Array, position: Array, xp: Namespace) -> tuple[Array, ...]:
+    """Four gathers fuse best, but one makes for a single scatter in reverse mode."""
+    first, t = _cell(coefficients, position, xp)
+    offsets = np.arange(4, dtype=np.int32).reshape((4,) + (1,) * first.ndim)
+    return t, *xp.unstack(xp.gather(coefficients.ravel(), first + offsets))
 
 
 def _in_one_gather(coefficients: Array, position: Array, xp: Namespace) -> Array:
-    """Four gathers fuse best, but one makes for a single scatter in reverse mode."""
-    first, weights = _first_and_weights(coefficients, position, xp)
-    taken = xp.gather(coefficients.ravel(), xp.stack([first + j for j in range(len(weights))]))
-    a, b, c, d = (weight * values for weight, values in zip(weights, taken, strict=True))
-    return a + b + c + d
+    return _blended(*_together(coefficients, position, xp))
+
+
+def with_derivatives(coefficients: Array, position: Array, xp: Namespace) -> tuple[Array, ...]:
+    """What `evaluate` gives, and its first two derivatives in `position`."""
+    t, a, b, c, d = _together(coefficients, position, xp)
+    slope, bend, third = (c - a) / 2, (a - b) + (c - b), (d - a) + 3 * (b - c)
+    value = b + bend / 6 + t * (slope + t * (bend / 2 + t * third / 6))
+    return value, slope + t * (bend + t * third / 2), bend + t * third
 
 
 def bell(offset: Array, xp: Namespace) -> Array:
@@ -50,10 +62,7 @@ def bell(offset: Array, xp: Namespace) -> Array:
 
 def basis(position: Array, size: int, xp: Namespace = NUMPY) -> Array:
     """The matrix that takes `size` coefficients to the values at `position`."""
-    centres = np.arange(size, dtype=position.dtype)[:, None]
-    if len(position) <= _FOLDED_UP_TO:
-        centres = np.tile(centres, len(position))
-    return bell(centres - position[None], xp)
+    return bell(np.arange(size, dtype=position.dtype)[:, None] - position[None], xp)
 
 
 @cache
@@ -83,4 +92,8 @@ def evaluate_rows(coefficients: Array, position: Array, constant: bool, xp: Name
     folded = constant and len(position) <= _FOLDED_UP_TO
     if coefficients.ndim == 2 and 0 < len(coefficients) < _DENSE_FROM and not folded:
         return xp.stack([evaluate(row, position, xp) for row in coefficients])
-    return xp.product(coefficients, basis(position, coefficients.shape[-1], xp))
+    matrix = basis(position, coefficients.shape[-1], xp)
+    if isinstance(matrix, np.ndarray) and (used := np.flatnonzero(matrix.any(axis=1))).size:
+        kept = slice(used[0], used[-1] + 1)
+        coefficients, matrix = coefficients[..., kept], matrix[kept]
+    return xp.product(coefficients, matrix)

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from emu_pk._arrays import Array
+from emu_pk._arrays import Array, is_traced
 from emu_pk._arrays.jax_namespace import JAX
 from emu_pk.calling.call import Call
 from emu_pk.calling.evaluation import Arguments, evaluate
@@ -18,7 +18,30 @@ from emu_pk.linear.model import Knowledge
 from emu_pk.linear.weights import AnyWeights
 
 MAX_PROGRAMS = 64  # each holds about 6 MB, and 150 of the 65,000 memory maps that Linux allows
+_MAX_CONSTANT = 2**14  # values of k or z
 _ACCELERATOR_CHUNKS = 64  # how many times as large a batch's chunks are off the CPU
+
+
+class _Constant(NamedTuple):
+    """An axis that is part of a program, and so of the key under which that is kept."""
+
+    content: bytes
+    shape: tuple[int, ...]
+
+    @classmethod
+    def of(cls, values: Array) -> _Constant | None:
+        if is_traced(values) or values.size > _MAX_CONSTANT:
+            return None
+        return cls(values.tobytes(), values.shape)
+
+    @property
+    def values(self) -> Array:
+        return np.frombuffer(self.content).reshape(self.shape)
+
+
+def _is_compiling() -> bool:
+    """Whether the caller is inside `jit` or a loop, and not only inside `grad` or `vmap`."""
+    return is_traced(jax.lax.stop_gradient(jnp.zeros(())))
 
 
 def _as_floats(arguments: Any) -> Arguments:
@@ -31,8 +54,12 @@ def _plain(weights: AnyWeights, call: Call, known: Knowledge, *arguments: Array)
 
 
 @jax.numpy_rank_promotion("allow")
-def _guarded(weights: AnyWeights, call: Call, known: Knowledge, *arguments: Array) -> Array:
-    return evaluate_guarded(weights, call, _as_floats(arguments), known)
+def _guarded(
+    weights: AnyWeights, call: Call, known: Knowledge, x: _Constant | None, z: _Constant | None,
+    *arguments: Array,
+) -> Array:  # fmt: skip
+    constants = {name: axis.values for name, axis in {"x": x, "z": z}.items() if axis}
+    return evaluate_guarded(weights, call, _as_floats(arguments)._replace(**constants), known)
 
 
 def _over_rows(weights: AnyWeights, call: Call, known: Knowledge, *arguments: Array) -> Array:
@@ -71,7 +98,10 @@ class Programs:
         return self._program(_shapes(arguments), _plain, call, known)(*arguments)
 
     def guarded(self, call: Call, arguments: Arguments, known: Knowledge) -> Array:
-        return _on_their_mesh(self._program(_shapes(arguments), _guarded, call, known), arguments)
+        """If the caller is compiling anyway, what depends on `x` and `z` alone is worked out now."""
+        axes = map(_Constant.of, arguments[:2]) if _is_compiling() else (None, None)
+        program = self._program(_shapes(arguments), _guarded, call, known, *axes)
+        return _on_their_mesh(program, arguments)
 
     def over_rows(self, call: Call, arguments: Arguments, known: Knowledge, fitting: int) -> Array:
         """On all local devices, in chunks of one size; `fitting` rows suit one CPU."""

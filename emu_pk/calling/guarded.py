@@ -1,9 +1,13 @@
 """Evaluating a call on traced arguments, where whatever would be refused becomes NaN."""
 
+from functools import reduce
+from operator import and_
+
 import jax
 import jax.numpy as jnp
+import numpy as np
 
-from emu_pk._arrays import Array, within
+from emu_pk._arrays import Array, Truth, is_traced, within
 from emu_pk._arrays.guard import spoil, substitute
 from emu_pk._arrays.jax_namespace import JAX
 from emu_pk.calling.call import Call, admits
@@ -19,6 +23,11 @@ from emu_pk.linear.weights import AnyWeights
 from emu_pk.nonlinear.domain import FEEDBACK
 
 _SAFE = to_rows(as_floats(PLANCK_2018)._replace(alpha_s=0.0))  # for it, the arithmetic stays finite
+
+
+def _substituted(values: Array, ok: Truth, safe: float) -> Array:
+    """If `ok` is not traced, the caller has checked it."""
+    return substitute(jnp.asarray(values), ok, safe) if is_traced(ok) else values
 
 
 def evaluate_guarded(
@@ -37,11 +46,11 @@ def evaluate_guarded(
     if log10T_AGN is not None:
         log10T_AGN = substitute(log10T_AGN, ok, jnp.full_like(log10T_AGN, FEEDBACK[0]))
     vector = substitute(vector, ok, _SAFE[: len(vector)].astype(vector.dtype))
-    z_ok, x_ok = jnp.asarray(within(z, call.domain(domain).z)), jnp.ones(x.shape, bool)
-    z = substitute(z, z_ok, jnp.zeros_like(z))
+    z_ok, x_ok = within(z, call.domain(domain).z), np.ones(x.shape, bool)
+    z = _substituted(z, z_ok, 0.0)
     if call.scale:
-        x_ok &= within(x_in_h_units(call, x, vector), call.scale.bounds or domain.k)
-        x = substitute(x, x_ok, jnp.ones_like(x))
+        x_ok = within(x_in_h_units(call, x, vector), call.scale.bounds or domain.k)
+        x = _substituted(x, x_ok, 1.0)
     if primordial is not None:
         valid = jnp.asarray(is_valid(primordial))
         primordial = substitute(primordial, valid, jnp.ones_like(primordial))
@@ -49,7 +58,8 @@ def evaluate_guarded(
             radius, p = x_in_h_units(call, x, vector).ravel(), Parameters.of(vector)
             errors = doubts(call.grid, *jax.lax.stop_gradient((primordial, p, radius)), JAX)
             valid = valid.all() & (errors <= TOLERANCE).all(axis=0).reshape(x.shape)
-        x_ok &= valid
-    z_ok = z_ok if call.paired else z_ok.reshape(z.shape + (1,) * x.ndim)
+        x_ok = x_ok & valid
+    z_ok = z_ok if call.paired else JAX.reshape(z_ok, z.shape + (1,) * x.ndim)
     result = evaluate(weights, JAX, call, Arguments(x, z, vector, primordial, log10T_AGN), known)
-    return spoil(result, ok & jnp.broadcast_to(z_ok, shape) & jnp.broadcast_to(x_ok, shape))
+    ok = reduce(and_, filter(is_traced, (z_ok, x_ok)), ok)
+    return spoil(jnp.asarray(result), jnp.broadcast_to(ok, shape))

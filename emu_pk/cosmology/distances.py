@@ -41,7 +41,7 @@ def _back_to(p: Parameters, span: Array, power: int, xp: Namespace) -> Array:
     its nodes crowd wherever the expansion is slowest. `p` broadcasts against `span`.
     """
     nodes, weights = (each.astype(span.dtype) for each in unit_gauss(48))
-    slowest = 1 - xp.asarray(_ROOT_A, span.dtype)[xp.argmin(expansion_margins(p, xp), axis=0)]
+    slowest = 1 - xp.gather(_ROOT_A, xp.argmin(expansion_margins(p, xp), axis=0))
     first = xp.minimum(xp.clip(slowest, 0.08, 0.85), span)
     starts, widths = xp.stack([0 * span, first]), xp.stack([first, span - first])
     root_a = 1 - starts[..., None] - widths[..., None] * nodes

@@ -3,36 +3,25 @@
 Each result ends with an axis of length 1, as must any columns of parameters.
 """
 
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from emu_pk._arrays import Array
 from emu_pk._arrays.namespace import Namespace
-from emu_pk._io.archive import read_archive, write_archive
 from emu_pk.cosmology.background import Background, warmth
 from emu_pk.cosmology.distances import sound_horizon, transverse_distance
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.cosmology.standard import value_of
-from emu_pk.linear.network import Network, packed, unpacked
+from emu_pk.linear.network import SmallFit
 
-SHIPPED_FIT = Path(__file__).parents[1] / "data" / "recombination.npz"
-_FORMAT, _VERSION = "emu_pk recombination", 1
+FIT = SmallFit(
+    Path(__file__).parents[1] / "data" / "recombination.npz", "emu_pk recombination", "epochs"
+)
 # The baryons' release; an optical depth of 1, without reionization; and the visibility's peak.
 EPOCHS = ("drag", "star", "peak")
 _SAMPLED_AT = np.array([1 / 1060, 1 / 1600, 1 / 700, 1 / 200, 1 / 30])
 USUAL_REDSHIFT = 1075.0
-
-
-def save_fit(path: Path, network: Network, provenance: dict[str, object]) -> None:
-    layers, arrays = packed({"epochs": network})
-    write_archive(path, _FORMAT, _VERSION, layers | {"provenance": provenance}, arrays)
-
-
-@cache
-def _network() -> Network:
-    return unpacked(*read_archive(SHIPPED_FIT, _FORMAT, _VERSION))["epochs"]
 
 
 def thermal_inputs(p: Parameters, xp: Namespace) -> Array:
@@ -51,7 +40,7 @@ def thermal_inputs(p: Parameters, xp: Namespace) -> Array:
 
 def _scale_factor(epoch: str, p: Parameters, xp: Namespace) -> Array:
     index = EPOCHS.index(epoch)
-    learnt = _network()(thermal_inputs(p, xp), xp)[..., index : index + 1]
+    learnt = FIT.network(thermal_inputs(p, xp), xp)[..., index : index + 1]
     return warmth(p) / USUAL_REDSHIFT * xp.exp(learnt)
 
 

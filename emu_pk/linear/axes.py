@@ -69,6 +69,12 @@ class EvenSpline(NamedTuple):
     def ln_k(self, positions: Array) -> Array:
         return math.log(self.k[0]) + (positions - 1) * self.spacing
 
+    def spanning(self, k: Array) -> tuple[slice, EvenSpline]:
+        """The nodes that matter to these wavenumbers, and the spline of those alone."""
+        cells = np.clip(self.position(np.log([k.min(), k.max()])).astype(int), 1, self.nodes - 3)
+        (first, last), (low, high) = cells.tolist(), np.exp(self.ln_k(cells + np.arange(2))).tolist()
+        return slice(first - 1, last + 3), EvenSpline(last - first + 4, (low, high))
+
 
 class Axes(NamedTuple):
     """Where the networks' spline coefficients stand. Weights carry theirs."""

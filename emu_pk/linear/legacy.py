@@ -52,7 +52,7 @@ def _neutrino_features(
     """How heavy the states are, on several scales: summed by mass, and averaged by density."""
     omega, masses = p.omega_b + p.omega_cdm, xp.asarray(p.masses)[:, None]
     # The growth's scales follow the free-streaming wavenumber in h/Mpc.
-    for_growth = column(xp.index_along(_MASSES)) >= _SHAPE_MASSES
+    for_growth = column(np.arange(len(_MASSES))) >= _SHAPE_MASSES
     scales = column(_MASSES.astype(a.dtype)) * xp.where(for_growth, p.h * xp.rsqrt(omega) / 1.8, 1)
     heavy = masses / (masses + scales[None])
     densities = Radiation.of(p).neutrinos(masses, a[None], xp, ONE_MOMENTUM)

@@ -1,6 +1,7 @@
 """The spectrum from the weights: a shape in k r_drag, the growth equation, and what that misses."""
 
 from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
 from emu_pk._arrays import Array, is_traced
@@ -22,13 +23,10 @@ class Knowledge(NamedTuple):
     has_early_z: bool | None = None  # whether any redshift is past the start of the handover
 
 
-def _for_field(network: Network, last: Array, f: Features, field: str, xp: Namespace) -> Array:
+def _for_field(outputs: Array, nodes: int, f: Features, field: str) -> Array:
     """A network gives cold matter's coefficients, then those of ln(P_m / P_cb) per neutrino."""
-    half = network.output.shape[1] // 2
-    if field == "cb":
-        return xp.product(last, network.output[:, :half])
-    both = xp.product(last, network.output)
-    return both[..., :half] + f.counted[..., None] * both[..., half:]
+    cold = outputs[..., :nodes]
+    return cold if field == "cb" else cold + f.counted[..., None] * outputs[..., nodes:]
 
 
 def known_growth(f: Features, field: str, xp: Namespace) -> Array:
@@ -47,6 +45,14 @@ class Weights(NamedTuple):
     def early_from(self) -> float:
         return self.axes.handover[0]
 
+    def only_for(self, field: str, k: Array | None) -> Weights:
+        """Without the outputs that neither this field nor these wavenumbers need."""
+        axis = self.axes.growth
+        kept, part = (slice(None), axis) if k is None or not k.size else axis.spanning(k)
+        halves = self.growth.output.reshape(-1, 2, axis.nodes)[:, : 1 if field == "cb" else 2, kept]
+        growth = self.growth._replace(output=halves.reshape(len(halves), -1))
+        return self._replace(growth=growth, axes=self.axes._replace(growth=part))
+
     def timeless(self, vector: Array, k: Array, xp: Namespace) -> Array:
         """P_cb at a high redshift, where it has all of its BAO, but for a constant factor."""
         f = prepare(vector, xp.zeros(1, k.dtype), xp)
@@ -58,13 +64,15 @@ class Weights(NamedTuple):
         f = prepare(vector, z, xp)
         shape = self.shape(f.shape, xp)
         needed = xp.any(z > self.early_from) if known.has_early_z is None else known.has_early_z
-        late = self.growth.last_layer(xp.after(shape, f.growth(xp)), xp)
+        late = self.growth(xp.after(shape, f.growth(xp)), xp)
+        # What a traced branch computes cannot be kept.
+        early = (cache if needed is True else partial)(lambda: self.early(f.early(xp), xp))
 
         def power(field: str, k: Array) -> Array:
             constant = known.constant_k or (xp is not NUMPY and not is_traced(k))
             at = Wavenumbers(k, xp.log(k), f.scalars, xp, constant)
             exact = known_growth(f, field, xp)[..., None]
-            learnt = _for_field(self.growth, late, f, field, xp)
+            learnt = _for_field(late, self.axes.growth.nodes, f, field)
 
             def without_early() -> Array:
                 return at.along_k(self.axes.growth, exact + learnt)
@@ -72,10 +80,10 @@ class Weights(NamedTuple):
             def with_early() -> Array:
                 low, high = self.axes.handover
                 t = xp.clip((z - low) * (1 / (high - low)), 0, 1)[:, None]
-                share, last = t**3 * (10 + t * (6 * t - 15)), self.early.last_layer(f.early(xp), xp)
-                early = share * _for_field(self.early, last, f, field, xp)
+                share = t**3 * (10 + t * (6 * t - 15))
+                rows = share * _for_field(early(), self.axes.early.nodes, f, field)
                 blended = at.along_k(self.axes.growth, exact + (1 - share) * learnt)
-                return blended + at.along_u(self.axes.early, early)
+                return blended + at.along_u(self.axes.early, rows)
 
             return at.power(self.axes.shape, shape, xp.either(needed, with_early, without_early))
 

@@ -1,12 +1,16 @@
 """A perceptron in which a few units of each layer stay linear."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from emu_pk._arrays import Array
 from emu_pk._arrays.namespace import NUMPY, Namespace
+from emu_pk._io.archive import read_archive, write_archive
 
 # They carry trends, and the first input, which is always 1. So no layer needs a bias.
 LINEAR_UNITS = 7
@@ -22,7 +26,7 @@ class Network(NamedTuple):
             # Added to x, this bend is shaped like SiLU, and needs no exponential.
             square = x * x
             bend = square * xp.rsqrt(1 + square)
-            x = x + (xp.index_along(x) >= LINEAR_UNITS).astype(x.dtype) * bend
+            x = x + (np.arange(x.shape[-1]) >= LINEAR_UNITS).astype(x.dtype) * bend
         return x
 
     def __call__(self, x: Array, xp: Namespace = NUMPY) -> Array:
@@ -46,3 +50,22 @@ def unpacked(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> dict[str
         *hidden, output = (arrays[f"{name}_{index}"].astype(float) for index in range(count))
         networks[name] = Network(tuple(hidden), output)
     return networks
+
+
+@dataclass
+class SmallFit:
+    """One network that ships in a file of its own, and serves any weights."""
+
+    path: Path
+    file_format: str
+    name: str
+    version: int = 1
+
+    @cached_property
+    def network(self) -> Network:
+        return unpacked(*read_archive(self.path, self.file_format, self.version))[self.name]
+
+    def save(self, path: Path, network: Network, provenance: dict[str, object]) -> None:
+        layers, arrays = packed({self.name: network})
+        header = layers | {"provenance": provenance}
+        write_archive(path, self.file_format, self.version, header, arrays)

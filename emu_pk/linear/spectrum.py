@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from emu_pk._arrays import Array, Real
-from emu_pk._arrays.namespace import Namespace
+from emu_pk._arrays import Array, Real, is_traced
+from emu_pk._arrays.namespace import NUMPY, Namespace
 from emu_pk.cosmology.parameters import Parameters
 from emu_pk.linear.closed_form import ln_running
+from emu_pk.linear.legacy import LegacyWeights
 from emu_pk.linear.model import Evolved, Knowledge
 from emu_pk.linear.weights import AnyWeights
 
@@ -34,7 +35,10 @@ class Spectrum(NamedTuple):
         return self.weights.evolved(self.vector, z, self.xp, self.known)
 
     def __call__(self, k: Array, z: Array) -> Array:
-        return self.at(z)(self.field, k)
+        if self.xp is NUMPY or isinstance(self.weights, LegacyWeights):
+            return self.at(z)(self.field, k)
+        weights = self.weights.only_for(self.field, None if is_traced(k) else k)
+        return self._replace(weights=weights).at(z)(self.field, k)
 
     def at_top(self, k: Array) -> Array:
         """That of cold matter at a high redshift, where it has all of its BAO, times a constant."""

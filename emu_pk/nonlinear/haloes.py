@@ -3,13 +3,17 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from emu_pk._arrays import Array
 from emu_pk._arrays.namespace import Namespace
 from emu_pk.nonlinear import profiles
-from emu_pk.nonlinear.radii import STEP, Curves, Local
+from emu_pk.nonlinear.radii import Curves, Local
 from emu_pk.nonlinear.universe import Growth
 
 _LN_CORE = math.log(0.01) / 3  # a halo forms when 1 % of its mass collapses (Bullock et al. 2001)
+_STEP = 0.0542  # in ln R, between CAMB's halo masses
+_TO_STEPS = np.gradient(np.eye(len(profiles.LN_RADII)), axis=1)
 _RAREST = 3.0  # in ln nu: nothing is left by then
 
 
@@ -33,15 +37,16 @@ class Haloes(NamedTuple):
     compaction: Array  # the concentration over its least value
 
     @classmethod
-    def of(cls, peaks: Curves, growth: Growth, ln_radius: Array, ln_peak: Array, near: Local,
-           crowding: Array | float) -> Haloes:  # fmt: skip
-        xp = peaks.xp
+    def of(
+        cls, peaks: Curves, growth: Growth, ln_radius: Array, near: Local, crowding: Array | float
+    ) -> Haloes:
+        xp, (ln_peak, slope, bend) = peaks.xp, near
         # CAMB's steps in nu are central differences, which lie a little above the slope.
-        steps = (xp.expm1(near.above - near.value) - xp.expm1(near.below - near.value)) / (2 * STEP)
+        steps = slope * (1 + _STEP**2 / 6 * (slope * slope + 3 * bend))
         volume = 4 * math.pi / 3 * xp.exp(3 * ln_radius)
-        weights = _abundance(ln_peak, xp) * volume * steps * (profiles.SPACING / crowding)
+        weights = _abundance(ln_peak, xp) * volume * steps * profiles.SPACING / crowding
         fall = -peaks.at(ln_radius + _LN_CORE)
-        width = xp.maximum(xp.abs(xp.gradient(fall, axis=1)), 1e-4)
+        width = xp.maximum(xp.abs(xp.product(fall, _TO_STEPS)), 1e-4)
         since = growth.expansion_since(xp.maximum(fall, 0), xp)
         since += _blurred_kink(fall, width, xp) / growth.rate[:, None]
         return cls(ln_radius, weights, growth.dolag[:, None] * xp.exp(since))
@@ -57,13 +62,12 @@ def populations(
     xp = peaks.xp
     ln_radius = profiles.LN_RADII.astype(overdensity.dtype)[None] + xp.log(overdensity) / 3
     near = peaks.around(ln_radius)
-    plain = Haloes.of(peaks, growth, ln_radius, near.value, near, 1.0)
+    plain = Haloes.of(peaks, growth, ln_radius, near, 1.0)
 
     # Two steps of Newton's method find the halo that is bloated to each radius.
     shift = -bloating * near.value / (1 + bloating * near.slope)
     near = peaks.around(ln_radius + shift)
     rest = -(shift + bloating * near.value) / (1 + bloating * near.slope)
-    tilt = near.bend * rest * STEP
-    moved = Local(near.below - tilt, near.value, near.above + tilt)
-    ln_peak, crowding = near.value + near.slope * rest, 1 + bloating * moved.slope
-    return plain, Haloes.of(peaks, growth, ln_radius + shift + rest, ln_peak, moved, crowding)
+    moved = Local(near.value + near.slope * rest, near.slope + near.bend * rest, near.bend)
+    crowding = 1 + bloating * moved.slope
+    return plain, Haloes.of(peaks, growth, ln_radius + shift + rest, moved, crowding)

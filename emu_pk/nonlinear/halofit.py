@@ -10,11 +10,11 @@ from emu_pk._arrays import Array
 from emu_pk.cosmology.background import Background
 from emu_pk.linear.axes import EvenSpline
 from emu_pk.nonlinear.domain import MAX_SIGMA8
-from emu_pk.nonlinear.linear_input import Setting, Table, quadrature
+from emu_pk.nonlinear.linear_input import HIGHEST_LAST, Setting, Table, quadrature
 from emu_pk.nonlinear.radii import Curves, radii_of
 
 _RADII = EvenSpline(50, (0.01, 80.0))  # CAMB seeks the non-linear scale from the first, in Mpc/h
-_LAST_K = 300.0
+_LAST_K = 110.0  # 1/Mpc: CAMB extrapolates from its kmax, and this is the reference's
 _SWITCH = (0.0025, 0.0075)  # h/Mpc: CAMB turns the fit on with a step, midway
 # The powers of Omega_m that give f1, f2 and f3: with dark energy, and in an open universe.
 _EXPONENTS = ((-0.0307, -0.0732), (-0.0585, -0.1423), (0.0743, 0.0725))
@@ -45,7 +45,8 @@ class Halofit(NamedTuple):
 
     @classmethod
     def of(cls, setting: Setting) -> Halofit:
-        xp, table = setting.universe.xp, Table.of(setting, _LAST_K)
+        xp = setting.universe.xp
+        table = Table.of(setting, xp.minimum(_LAST_K / setting.universe.params.h, HIGHEST_LAST))
         variance, first, second = xp.split(xp.product(table.total, _moments()), 3, axis=1)
         first, second = first / variance, second / variance
         rarity, index, curvature = (

@@ -19,6 +19,7 @@ from emu_pk.nonlinear import profiles
 from emu_pk.nonlinear.domain import MAX_SIGMA8
 from emu_pk.nonlinear.haloes import Haloes, populations
 from emu_pk.nonlinear.linear_input import (
+    CHORD,
     Setting,
     Table,
     in_spheres,
@@ -31,7 +32,6 @@ from emu_pk.nonlinear.radii import Curves, radii_of
 _RADII = EvenSpline(66, (1e-4, 1e3))
 _SMOOTH = EvenSpline(62, profiles.AXIS.k)
 _LAST_K = 100.0  # h/Mpc: CAMB extrapolates the linear spectrum from there
-_CHORD = math.log(1e5) / 511  # in ln k: it joins its table of that spectrum with straight lines
 _WIGGLES, _WIGGLE_WIDTH = (0.0106, 2.36), 0.25  # where it smooths that table, and by how much
 _LN_UNIT_MASS = math.log(4 * math.pi / 3 * 2.775e11)  # M_sun/h in 1 Mpc/h, if Omega_m is 1
 _LN_10 = math.log(10)
@@ -140,7 +140,7 @@ class HaloModel(NamedTuple):
         ln_k, k = xp.log(k), k if k.ndim == 2 else k[None]
         # All is in units of the smooth spectrum. CAMB's chords cut the BAO's crests and troughs.
         ln_smooth, u_squared = self.ln_smooth(ln_k), (k * p.h * acoustic_scale(p, xp)) ** 2
-        cut = 1 + u_squared * (_CHORD**2 / 12) / (1 + (u_squared / 3600) ** 2) + (k / 10) ** 6
+        cut = 1 + u_squared * (CHORD**2 / 12) / (1 + (u_squared / 3600) ** 2) + (k / 10) ** 6
         wiggle = (linear * xp.exp(-ln_smooth) - 1) / cut
         onset = (k**2 * (self.sigma8**1.013 / 0.05618) ** 2) ** 2
         onset /= 1 + onset

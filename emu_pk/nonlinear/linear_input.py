@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emu_pk._arrays import Array, splines
+from emu_pk._arrays import Array, Real, is_traced, splines
 from emu_pk._arrays.namespace import NUMPY, Namespace
 from emu_pk.derived.integrals import top_hat_squared
 from emu_pk.linear.axes import AcousticAxis
@@ -18,9 +18,10 @@ from emu_pk.nonlinear.universe import Growth, Universe
 # In h/Mpc, and not in k r_drag, so that every integral is a product with a constant matrix.
 _AXIS = AcousticAxis(per_efold=4.4, low_per_efold=0.0, per_radian=50.0, damping=0.8)
 _FIRST, _LAST = 4e-4, 3e5
+HIGHEST_LAST = 300.0  # h/Mpc: where a table's power law may begin
 _FINER = 24  # the points for each node at which a kernel is evaluated
 _CLUSTERING_K = 3.0  # where CAMB reads the share of the matter that does not cluster
-_SLOPE_STEP = 0.05  # in ln k
+CHORD = math.log(1e5) / 511  # in ln k: CAMB joins its table of the spectrum with straight lines
 
 
 @cache
@@ -78,18 +79,23 @@ class Table(NamedTuple):
     unclustered: Array  # by redshift: the share of the matter that streams out of haloes
 
     @classmethod
-    def of(cls, setting: Setting, last: float) -> Table:
+    def of(cls, setting: Setting, last: Real) -> Table:
         """Past `last`, in h/Mpc, it goes on as a power law."""
-        xp, dtype, inside = setting.universe.xp, setting.z.dtype, nodes() < last
-        ends = last * np.exp([-_SLOPE_STEP, 0])
-        k = np.concatenate([nodes()[inside], [_CLUSTERING_K], ends]).astype(dtype)
+        xp = setting.universe.xp
+        inside = nodes()[nodes() < (HIGHEST_LAST if is_traced(last) else last)]
+        ends = last * np.exp([-CHORD, 0])
+        k = xp.concatenate([xp.minimum(inside, last), np.array([_CLUSTERING_K]), ends])
         scale = xp.exp(setting.heating.ln_removal(k[None] ** 2)) * (k**3 / (2 * math.pi**2))[None]
         total, cold = (setting.linear(field, k) * scale for field in ("m", "cb"))
         share = xp.clip(1 - xp.sqrt(total[:, -3] / cold[:, -3]), 0, setting.universe.neutrinos)
         cold = xp.clip(cold, total, total / (1 - share[:, None]) ** 2)
-        slope = xp.minimum(xp.log(total[:, -1:] / total[:, -2:-1]) * (1 / _SLOPE_STEP), 1)
-        beyond = xp.exp(slope * np.log(nodes()[None, ~inside] / last).astype(dtype))
-        total, cold = (xp.concatenate([x[:, :-3], x[:, -1:] * beyond], 1) for x in (total, cold))
+        slope = xp.minimum(xp.log(total[:, -1:] / total[:, -2:-1]) * (1 / CHORD), 1)
+        beyond = xp.exp(slope * xp.maximum(np.log(nodes()) - xp.log(last), 0)[None])
+        shape = (len(setting.z), len(nodes()) - len(inside))
+        total, cold = (
+            xp.concatenate([x[:, :-3], xp.broadcast_to(x[:, -1:], shape)], 1) * beyond
+            for x in (total, cold)
+        )
         return cls(total, cold, share)
 
     def sigma8(self, xp: Namespace) -> Array:

@@ -8,24 +8,35 @@ import math
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from emu_pk._arrays import Array, splines
 from emu_pk._arrays.namespace import NUMPY, Namespace
 from emu_pk.derived.integrals import fade
 from emu_pk.linear.axes import EvenSpline
 
-_FINE = 0.01  # in ln(k r). The steps of the radii and the wavenumbers are multiples of it.
-_PER_RADIUS, _PER_WAVENUMBER, _WAVENUMBERS = 26, 36, 32
-SPACING = _FINE * _PER_RADIUS
-LN_RADII = math.log(1.2e-4) + SPACING * np.arange(48)  # Mpc/h
+_FINE = 0.01  # in ln(k r). The step of the wavenumbers is a multiple of it.
+_PER_WAVENUMBER, _WAVENUMBERS = 36, 32
+_RADII, _LARGEST = 32, 24.0  # Mpc/h
+# Their step in ln r grows among the small ones, where the variance changes slowly.
+_STEPS, _WIDENING = (0.28, 0.4), (9.0, 3.0)
 AXIS = EvenSpline(
     _WAVENUMBERS + 2, (300 * math.exp(-_FINE * _PER_WAVENUMBER * (_WAVENUMBERS - 1)), 300.0)
 )
 _KNOTS, _OFFSET, _DENSEST = 16, 4.0, 500.0
 _WARPED = (_OFFSET**-0.25, (_OFFSET + _DENSEST) ** -0.25)
-_REACH = 24 * _PER_RADIUS  # of the filter, in fine steps
+_REACH = 20  # of the filter, in radii
 _DEPTH = 1400  # fine steps from a halo's edge to where its mass no longer counts
+
+
+def _ladder(index: Array) -> tuple[Array, Array]:
+    """ln r of the radius with this index, and the step there."""
+    (least, more), (middle, width) = _STEPS, _WIDENING
+    below = (middle - index) / width
+    ln_radius = least * (index + 1 - _RADII) - more * width * np.logaddexp(0, below)
+    return math.log(_LARGEST) + ln_radius, least + more / (1 + np.exp(-below))
+
+
+LN_RADII, SPACING = _ladder(np.arange(_RADII))
 
 
 def _position(concentration: Array, xp: Namespace) -> Array:
@@ -34,32 +45,44 @@ def _position(concentration: Array, xp: Namespace) -> Array:
     return 1 + (_WARPED[0] - warped) * ((_KNOTS - 3) / (_WARPED[0] - _WARPED[1]))
 
 
-@cache
-def _matrix(power: int) -> Array:
-    """The transform of the profile to this `power`, by radius and knot, and by wavenumber."""
-    concentration = np.linspace(*_WARPED, 3 * _KNOTS) ** -4 - _OFFSET
-    depth = np.exp(_FINE * (np.arange(-_DEPTH, 0) + 0.5))[:, None]
-    shells = (depth / (1 + concentration * depth)) ** 2
+def _transforms(ln_phase: Array, concentration: Array) -> Array:
+    """Of the profile, by concentration and by these fine steps in ln(k r)."""
+    depth = np.exp(_FINE * (np.arange(-_DEPTH, 0) + 0.5))
+    shells = (depth / (1 + concentration[:, None] * depth)) ** 2
     # Integration by parts gives the midpoint rule's error at the edge, which this takes out.
-    shells[-3:] *= np.array([[25 / 24], [21 / 24], [26 / 24]])
-    steps = _PER_RADIUS * np.arange(len(LN_RADII))[:, None] + _PER_WAVENUMBER * np.arange(
-        _WAVENUMBERS
-    )
-    offsets = np.arange(-_REACH - _DEPTH, steps.max() + _REACH) + 0.5
-    phase = AXIS.k[0] * np.exp(LN_RADII[0] + _FINE * offsets)
-    waves = sliding_window_view(np.sin(phase) / phase * fade(phase, 60.0, NUMPY), _DEPTH)
-    transform = np.ascontiguousarray(waves) @ (shells / shells.sum(axis=0))
+    shells[:, -3:] *= np.array([25 / 24, 21 / 24, 26 / 24])
+    phase = np.exp(ln_phase[0] + _FINE * (np.arange(-_DEPTH, len(ln_phase)) + 0.5))
+    waves = np.sin(phase) / phase * fade(phase, 60.0, NUMPY)
+    size = 1 << len(waves).bit_length()
+    correlation = np.fft.irfft(np.fft.rfft(waves, size) * np.fft.rfft(shells, size).conj())
+    return correlation[:, : len(ln_phase)] / shells.sum(axis=1, keepdims=True)
+
+
+@cache
+def _matrices() -> dict[int, Array]:
+    """The transform to each power, by radius and knot, and by wavenumber."""
+    concentration = np.linspace(*_WARPED, 3 * _KNOTS) ** -4 - _OFFSET
+    index = np.arange(-_REACH, _RADII + _REACH, 0.002)
+    ladder, spacing = _ladder(index)
+    ln_radius = np.arange(ladder[0], ladder[-1], _FINE)
     # The edge makes it ring faster than the radii follow, which would otherwise be aliased.
-    taps = splines.cardinal(np.arange(-_REACH, _REACH + 1) / _PER_RADIUS)
-    distinct, index = np.unique(steps, return_inverse=True)
-    filtered = sliding_window_view(transform**power, len(taps), axis=0)[distinct] @ taps
+    taps = splines.cardinal(np.arange(_RADII)[:, None] - np.interp(ln_radius, ladder, index))
+    taps /= np.interp(ln_radius, ladder, spacing)
+    taps /= taps.sum(axis=1, keepdims=True)
+    starts = _PER_WAVENUMBER * np.arange(_WAVENUMBERS)
+    steps = _FINE * np.arange(len(ln_radius) + starts[-1])
+    transforms = _transforms(math.log(AXIS.k[0]) + ladder[0] + steps, concentration)
     to_knots = np.linalg.pinv(splines.basis(_position(concentration, NUMPY), _KNOTS))
-    table = (filtered @ to_knots / taps.sum())[index.reshape(steps.shape)]
-    return table.swapaxes(1, 2).reshape(-1, _WAVENUMBERS)
+
+    def filtered(values: Array) -> Array:
+        return np.stack([(taps @ values[i : i + len(ln_radius)]).ravel() for i in starts], -1)
+
+    return {power: filtered(transforms.T**power @ to_knots) for power in (1, 2)}
 
 
 def summed(weights: Array, concentration: Array, power: int, xp: Namespace) -> Array:
     """By redshift, and at the nodes of `AXIS`. The arguments are by redshift and radius."""
     knots = np.arange(_KNOTS, dtype=weights.dtype)[None, None]
-    spread = weights[..., None] * splines.bell(_position(concentration, xp)[..., None] - knots, xp)
-    return xp.product(spread.reshape(len(weights), len(LN_RADII) * _KNOTS), _matrix(power))
+    weights, position = xp.stored((weights, _position(concentration, xp)))
+    spread = weights[..., None] * splines.bell(position[..., None] - knots, xp)
+    return xp.product(spread.reshape(len(weights), len(LN_RADII) * _KNOTS), _matrices()[power])

@@ -8,7 +8,7 @@ from emu_pk._arrays import Array, Real, splines
 from emu_pk._arrays.namespace import Namespace
 from emu_pk.linear.axes import EvenSpline
 
-STEP = 0.0542  # in ln R, of a difference: that between CAMB's halo masses
+_LONGEST_STEP = 0.05  # in ln R, of Newton's method
 
 
 def radii_of(axis: EvenSpline) -> Array:
@@ -16,19 +16,11 @@ def radii_of(axis: EvenSpline) -> Array:
 
 
 class Local(NamedTuple):
-    """A curve at one step below some radii, at them, and at one step above."""
+    """A curve at some radii, and its derivatives in ln R."""
 
-    below: Array
     value: Array
-    above: Array
-
-    @property
-    def slope(self) -> Array:
-        return (self.above - self.below) * (0.5 / STEP)
-
-    @property
-    def bend(self) -> Array:
-        return (self.above + self.below - 2 * self.value) * (1 / STEP**2)
+    slope: Array
+    bend: Array
 
 
 class Curves(NamedTuple):
@@ -41,13 +33,17 @@ class Curves(NamedTuple):
     def through(cls, axis: EvenSpline, values: Array, xp: Namespace) -> Curves:
         return cls(axis, values, xp.product(values, splines.through(axis.nodes - 2)), xp)
 
+    def _position(self, ln_radius: Array) -> Array:
+        return self.xp.stored(self.xp.clip(self.axis.position(ln_radius), 1, self.axis.nodes - 2))
+
     def at(self, ln_radius: Array) -> Array:
         """Past the axis, they are level."""
-        position = self.xp.clip(self.axis.position(ln_radius), 1, self.axis.nodes - 2)
-        return splines.evaluate(self.coefficients, position, self.xp)
+        return splines.evaluate(self.coefficients, self._position(ln_radius), self.xp)
 
     def around(self, ln_radius: Array) -> Local:
-        return Local(*(self.at(ln_radius + step) for step in (-STEP, 0, STEP)))
+        position, spacing = self._position(ln_radius), self.axis.spacing
+        value, slope, bend = splines.with_derivatives(self.coefficients, position, self.xp)
+        return self.xp.stored(Local(value, slope * (1 / spacing), bend * spacing**-2))
 
     def root(self, lowest: Real) -> Array:
         """The ln R, as a column, at which rising curves cross zero; at least `lowest`."""
@@ -55,5 +51,5 @@ class Curves(NamedTuple):
         passed = xp.clip(-left / xp.maximum(right - left, 1e-6), 0, 1).sum(axis=1, keepdims=True)
         chord = xp.maximum(axis.ln_k(1 + passed), lowest)
         there = self.around(chord)
-        step = xp.clip(-there.value / xp.maximum(there.slope, 1e-6), -STEP, STEP)
+        step = xp.clip(-there.value / xp.maximum(there.slope, 1e-6), -_LONGEST_STEP, _LONGEST_STEP)
         return xp.maximum(chord + step, lowest)

@@ -29,9 +29,8 @@ def _boost(
 
     def inside(k: Array, total: Array) -> Array:
         square = (k if k.ndim == 2 else k[None]) ** 2
-        unheated = setting.heating.ln_removal(square) / (
-            1 + (_UNHEATED_FROM**2 / (square + 1)) ** 3
-        )
+        share = 1 / (1 + (_UNHEATED_FROM**2 / (square + 1)) ** 3)
+        unheated = setting.heating.ln_removal(square) * share
         return xp.nan_unless(fitted.is_sound, fitted.boost(k, total) * xp.exp(unheated))
 
     edge = spectrum.edge(k) if continued else k

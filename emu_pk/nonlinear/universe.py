@@ -92,10 +92,13 @@ class Growth(NamedTuple):
 
     def expansion_since(self, fall: Array, xp: Namespace) -> Array:
         """ln(a / a'), where ln g at a' was lower by `fall`. It has a row for each redshift."""
-        total = self.fall[:, None] + xp.concatenate([0 * fall[:, :1], fall], axis=1)
-        position = xp.minimum(xp.log1p(total * (1 / _OFFSET)) * (1 / _SPACING), _NODES - 1) + 1
-        lag = splines.evaluate(self.inverse, position.ravel(), xp).reshape(total.shape)
-        return fall + lag[:, :1] - lag[:, 1:]
+
+        def lag(total: Array) -> Array:
+            position = xp.minimum(xp.log(1 + total * (1 / _OFFSET)) * (1 / _SPACING), _NODES - 1)
+            values = splines.evaluate(self.inverse, xp.stored(position.ravel() + 1), xp)
+            return xp.stored(values).reshape(total.shape)
+
+        return fall + lag(self.fall)[:, None] - lag(self.fall[:, None] + fall)
 
     def collapse(self, neutrinos: Array, z: Array, xp: Namespace) -> tuple[Array, Array]:
         """The linear threshold and the virial overdensity, given the unclustered fraction."""
@@ -123,7 +126,7 @@ def _ln_flat_ratio(universe: Universe, z: Array) -> Array:
     xp, (nodes, weights) = universe.xp, (each.astype(z.dtype) for each in unit_gauss(12))
     ln_a = -xp.log1p(xp.minimum(z, _DOLAG_REDSHIFT))
     total = 1 + (1 / universe.Omega_m - 1) * xp.exp(3 * ln_a[:, None] * nodes[None])
-    return ln_a * xp.product(total**-0.55 - 1, weights)
+    return ln_a * xp.product(xp.exp(-0.55 * xp.log(total)) - 1, weights)
 
 
 def _inverse(curves: Array, xp: Namespace) -> Array:

@@ -11,7 +11,7 @@ from emu_pk._arrays import Array
 from emu_pk._arrays.namespace import NUMPY
 from emu_pk.cosmology.background import warmth
 from emu_pk.cosmology.parameters import Parameters
-from emu_pk.derived.recombination import USUAL_REDSHIFT, save_fit, thermal_inputs
+from emu_pk.derived.recombination import FIT, USUAL_REDSHIFT, thermal_inputs
 from emu_pk.reference.regions import CORE
 from emu_pk.reference.sampling import draw
 from emu_pk.reference.thermal import background, last_scattering
@@ -48,7 +48,7 @@ def fit_recombination(output: Path, work: Path, count: int, steps: int) -> Array
     with jax.enable_x64(True):
         network = fit(lambda: table, schedule, 0, stage.then("recombination", schedule))
     errors = np.abs(network(inputs) - targets).max(axis=0)
-    save_fit(output, network, {"cosmologies": count, "schedule": schedule._asdict()})
+    FIT.save(output, network, {"cosmologies": count, "schedule": schedule._asdict()})
     return errors
 
 
