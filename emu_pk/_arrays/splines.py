@@ -23,31 +23,34 @@ def _cell(coefficients: Array, position: Array, xp: Namespace) -> tuple[Array, A
     return first, position - cell.astype(position.dtype)
 
 
-def _blended(t: Array, a: Array, b: Array, c: Array, d: Array) -> Array:
+def _weights(t: Array) -> tuple[Array, ...]:
     s = 1 - t
     t2, s2 = t * t, s * s
-    return (s2 * s * a + (4 - t2 * (6 - 3 * t)) * b + (4 - s2 * (6 - 3 * s)) * c + t2 * t * d) / 6
+    return s2 * s * (1 / 6), 2 / 3 - t2 * (1 - t / 2), 2 / 3 - s2 * (1 - s / 2), t2 * t * (1 / 6)
 
 
 def _in_four_gathers(coefficients: Array, position: Array, xp: Namespace) -> Array:
     first, t = _cell(coefficients, position, xp)
-    return _blended(t, *(xp.gather(coefficients.ravel(), first + j) for j in range(4)))
+    a, b, c, d = (w * xp.gather(coefficients.ravel(), first + j) for j, w in enumerate(_weights(t)))
+    return a + b + c + d
 
 
-def _together(coefficients: Array, position: Array, xp: Namespace) -> tuple[Array, ...]:
+def _together(coefficients: Array, position: Array, xp: Namespace) -> tuple[Array, Array]:
     """Four gathers fuse best, but one makes for a single scatter in reverse mode."""
     first, t = _cell(coefficients, position, xp)
     offsets = np.arange(4, dtype=np.int32).reshape((4,) + (1,) * first.ndim)
-    return t, *xp.unstack(xp.gather(coefficients.ravel(), first + offsets))
+    return t, xp.gather(coefficients.ravel(), first + offsets)
 
 
 def _in_one_gather(coefficients: Array, position: Array, xp: Namespace) -> Array:
-    return _blended(*_together(coefficients, position, xp))
+    t, taken = _together(coefficients, position, xp)
+    return (xp.stored(xp.stack(_weights(t))) * taken).sum(axis=0)
 
 
 def with_derivatives(coefficients: Array, position: Array, xp: Namespace) -> tuple[Array, ...]:
     """What `evaluate` gives, and its first two derivatives in `position`."""
-    t, a, b, c, d = _together(coefficients, position, xp)
+    t, taken = _together(coefficients, position, xp)
+    a, b, c, d = xp.unstack(taken)
     slope, bend, third = (c - a) / 2, (a - b) + (c - b), (d - a) + 3 * (b - c)
     value = b + bend / 6 + t * (slope + t * (bend / 2 + t * third / 6))
     return value, slope + t * (bend + t * third / 2), bend + t * third

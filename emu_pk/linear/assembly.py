@@ -34,8 +34,8 @@ class Wavenumbers(NamedTuple):
     def power(self, spline: AcousticSpline, shape: Array, change: Real = 0.0) -> Array:
         """P by redshift and wavenumber, from the shape and ln P's `change` at each redshift."""
         k, xp, (scale, _, ln_amplitude, n_s, omega_k, *running) = self.k, self.xp, self._columns()
-        position = self._position(spline)
-        learnt = splines.evaluate(shape, position.ravel() if k.ndim == 2 else position, xp)
+        position = xp.stored(self._position(spline))
+        learnt = xp.stored(splines.evaluate(shape, position.ravel() if k.ndim == 2 else position, xp))
         ln_power = learnt.reshape(position.shape) + ln_amplitude + n_s * self.ln_k
         if running:
             ln_power += ln_running(self.ln_k, *running)

@@ -16,17 +16,20 @@ from emu_pk._io.archive import read_archive, write_archive
 LINEAR_UNITS = 7
 
 
+def _activation(x: Array, xp: Namespace) -> Array:
+    """Shaped like SiLU, but it needs no exponential."""
+    square = x * x
+    bend = square * xp.rsqrt(1 + square)
+    return x + (np.arange(x.shape[-1]) >= LINEAR_UNITS).astype(x.dtype) * bend
+
+
 class Network(NamedTuple):
     hidden: tuple[Array, ...]
     output: Array
 
     def last_layer(self, x: Array, xp: Namespace) -> Array:
         for layer in self.hidden:
-            x = xp.product(x, layer)
-            # Added to x, this bend is shaped like SiLU, and needs no exponential.
-            square = x * x
-            bend = square * xp.rsqrt(1 + square)
-            x = x + (np.arange(x.shape[-1]) >= LINEAR_UNITS).astype(x.dtype) * bend
+            x = xp.pointwise(_activation, xp.product(x, layer))
         return x
 
     def __call__(self, x: Array, xp: Namespace = NUMPY) -> Array:

@@ -42,7 +42,8 @@ class Haloes(NamedTuple):
     ) -> Haloes:
         xp, (ln_peak, slope, bend) = peaks.xp, near
         # CAMB's steps in nu are central differences, which lie a little above the slope.
-        steps = slope * (1 + _STEP**2 / 6 * (slope * slope + 3 * bend))
+        third = xp.product(bend, _TO_STEPS / profiles.SPACING)
+        steps = slope + _STEP**2 / 6 * (slope * (slope * slope + 3 * bend) + third)
         volume = 4 * math.pi / 3 * xp.exp(3 * ln_radius)
         weights = _abundance(ln_peak, xp) * volume * steps * profiles.SPACING / crowding
         fall = -peaks.at(ln_radius + _LN_CORE)
