@@ -170,6 +170,25 @@ def cobaya_step(theory, has_spectrum):
     return lambda: float(model.logposterior([0.12], cached=False).logpost)
 
 
+def cosmosis_step():
+    """The module itself, with the lensing step's redshifts and wavenumbers."""
+    from cosmosis import DataBlock
+
+    from emu_pk.interfaces import cosmosis
+
+    options = {"zmax": 3.0, "nz": len(Z), "nk": len(K), "use_ppf_w": True}
+    options |= {"halofit_version": "mead2020_feedback"}
+    module = cosmosis.setup(DataBlock.from_dict({"module_options": options}))
+    values = {"ombh2": 0.0224, "omch2": 0.12, "h0": 0.67, "n_s": 0.96, "a_s": 2.1e-9, "tau": 0.055}
+    values |= {"mnu": 0.1, "w": -0.95, "wa": 0.1, "omega_k": 0.01}
+    sections = {"cosmological_parameters": values, "halo_model_parameters": {"logT_AGN": 7.8}}
+
+    def step():
+        assert cosmosis.execute(DataBlock.from_dict(sections), module) == 0
+
+    return step
+
+
 def chain_of_a_million(amplitude, value):
     """`emu-pk` on a GetDist chain, with few wavenumbers, so that they hide nothing."""
     folder = tempfile.TemporaryDirectory()
@@ -281,6 +300,7 @@ WORKLOADS = {
     "Cobaya, lensing, with camb": partial(cobaya_step, "camb", True),
     "Cobaya, BAO": partial(cobaya_step, THEORY, False),
     "Cobaya, BAO, with camb": partial(cobaya_step, "camb", False),
+    "CosmoSIS": cosmosis_step,
     "a chain with sigma8": partial(chain_of_a_million, "sigma8", 0.8),
     "a chain with A_s": partial(chain_of_a_million, "A_s", 2e-9),
 }

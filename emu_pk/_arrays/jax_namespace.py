@@ -63,7 +63,12 @@ class JaxNamespace(Namespace):
         return function(x, self) if _are_constant([x]) else _pointwise(function, x)
 
     def slope(self, function: Callable[[Array], Array], x: Array, direction: Array) -> Array:
-        return jax.jvp(function, (jnp.asarray(x),), (jnp.asarray(direction),))[1]
+        return self.with_slope(function, x, direction)[1]
+
+    def with_slope(
+        self, function: Callable[[Array], Array], x: Array, direction: Array
+    ) -> tuple[Array, Array]:
+        return jax.jvp(function, (jnp.asarray(x),), (jnp.asarray(direction),))
 
     def serially[Result](self, function: Callable[..., Result], *arguments: Array) -> Result:
         return scheduling.serially(function, *arguments)

@@ -59,6 +59,11 @@ class Namespace:
         step = _DIFFERENCE_STEP * direction
         return (function(x + step) - function(x - step)) / (2 * _DIFFERENCE_STEP)
 
+    def with_slope(
+        self, function: Callable[[Array], Array], x: Array, direction: Array
+    ) -> tuple[Array, Array]:
+        return function(x), self.slope(function, x, direction)
+
     def serially[Result](self, function: Callable[..., Result], *arguments: Array) -> Result:
         """`function(*arguments)`, as one unit of work."""
         return function(*arguments)

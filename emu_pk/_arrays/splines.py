@@ -56,16 +56,22 @@ def with_derivatives(coefficients: Array, position: Array, xp: Namespace) -> tup
     return value, slope + t * (bend + t * third / 2), bend + t * third
 
 
-def bell(offset: Array, xp: Namespace) -> Array:
-    """The weight of a coefficient whose centre is this far away."""
-    distance = xp.abs(offset)
+def spread(position: Array, size: int, xp: Namespace) -> Array:
+    """The weight of each of `size` coefficients at `position`, along one more axis."""
+    if isinstance(position, np.ndarray):  # NumPy is faster to set four than to work out all
+        weights = np.zeros((position.size, size))
+        first, t = _cell(weights, position.reshape(-1, 1), NUMPY)
+        for offset, weight in enumerate(_weights(t)):
+            weights.put(first + offset, weight)
+        return weights.reshape(*position.shape, size)
+    distance = xp.abs(position[..., None] - np.arange(size, dtype=position.dtype))
     outer, inner = xp.maximum(2 - distance, 0), xp.maximum(1 - distance, 0)
     return (outer * outer * outer - 4 * inner * inner * inner) / 6
 
 
 def basis(position: Array, size: int, xp: Namespace = NUMPY) -> Array:
     """The matrix that takes `size` coefficients to the values at `position`."""
-    return bell(np.arange(size, dtype=position.dtype)[:, None] - position[None], xp)
+    return spread(position, size, xp).T
 
 
 @cache

@@ -1,12 +1,21 @@
 """The variance in spheres, and the correlation function."""
 
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
 from emu_pk._arrays import Array, Range
-from emu_pk._arrays.namespace import Namespace
+from emu_pk._arrays.namespace import NUMPY, Namespace
 from emu_pk.cosmology.distances import matter_fraction
+from emu_pk.cosmology.parameters import FIELDS
 from emu_pk.derived.grids import Grid
 from emu_pk.derived.growth import per_ln_a
 from emu_pk.linear.spectrum import Spectrum
 
+type Kernel = Callable[[Array, float, Namespace], Array]
+
+_KEPT_MATRICES = 4  # each is at most one chunk
 RADIUS_RANGE: Range = (0.05, 100.0)  # Mpc/h
 SEPARATION_RANGE: Range = (1.0, 200.0)  # Mpc/h
 
@@ -29,29 +38,52 @@ def top_hat_squared(x: Array, fade_at: float, xp: Namespace) -> Array:
     return xp.where(x < 1, series**2, exact + (1 - fade(large, fade_at, xp)) * (mean - exact))
 
 
-def _variance_by_node(spectrum: Spectrum, z: Array, grid: Grid) -> Array:
-    k, weights = grid.k.astype(z.dtype), grid.weights.astype(z.dtype)
-    power = spectrum.continued(k, z) * weights[None]
+def _weighted(spectrum: Spectrum, at_edge: Array, grid: Grid) -> Array:
+    """The variance that each node holds, from P at the nearest wavenumbers in the domain."""
+    power = at_edge * (spectrum.continuation(grid.k) * grid.weights)
     if spectrum.primordial is None:
         return power
     return power * spectrum.primordial[None, :: grid.probes]
 
 
-def _phases(lengths: Array, grid: Grid, xp: Namespace) -> Array:
-    return xp.outer(grid.k.astype(lengths.dtype), lengths)
+def _variance_by_node(spectrum: Spectrum, z: Array, grid: Grid) -> Array:
+    return _weighted(spectrum, spectrum(spectrum.edge(grid.k), z), grid)
 
 
-def _in_spheres(by_node: Array, radius: Array, grid: Grid, xp: Namespace) -> Array:
-    return xp.sqrt(xp.product(by_node, top_hat_squared(_phases(radius, grid, xp), grid.fade, xp)))
+def _wave(x: Array, fade_at: float, xp: Namespace) -> Array:
+    return xp.sin(x) / x * fade(x, fade_at, xp)
+
+
+def _top_hat_slope(x: Array, fade_at: float, xp: Namespace) -> Array:
+    """That of its square, in ln x."""
+    return xp.slope(lambda x: top_hat_squared(x, fade_at, xp), x, x)
+
+
+def _matrix(kernel: Kernel, grid: Grid, lengths: Array, xp: Namespace) -> Array:
+    return kernel(xp.outer(grid.k.astype(lengths.dtype), lengths), grid.fade, xp)
+
+
+@lru_cache(_KEPT_MATRICES)
+def _kept_matrix(kernel: Kernel, grid: Grid, lengths: bytes) -> Array:
+    return _matrix(kernel, grid, np.frombuffer(lengths), NUMPY)
+
+
+def _integral(by_node: Array, kernel: Kernel, grid: Grid, lengths: Array, xp: Namespace) -> Array:
+    """A sampler asks for the same lengths at every step, and their matrix is most of the work."""
+    if isinstance(lengths, np.ndarray):
+        return xp.product(by_node, _kept_matrix(kernel, grid, lengths.astype(float).tobytes()))
+    return xp.product(by_node, _matrix(kernel, grid, lengths, xp))
 
 
 def sigma(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
-    return _in_spheres(_variance_by_node(spectrum, z, grid), radius, grid, spectrum.xp)
+    by_node, xp = _variance_by_node(spectrum, z, grid), spectrum.xp
+    return xp.sqrt(_integral(by_node, top_hat_squared, grid, radius, xp))
 
 
 def sigma_slope(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
     by_node, xp = _variance_by_node(spectrum, z, grid), spectrum.xp
-    return xp.slope(lambda r: xp.log(_in_spheres(by_node, r, grid, xp)), radius, radius)
+    variance = _integral(by_node, top_hat_squared, grid, radius, xp)
+    return _integral(by_node, _top_hat_slope, grid, radius, xp) / (2 * variance)
 
 
 def sigma_rate(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
@@ -62,12 +94,15 @@ def sigma_velocity(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> A
     """The covariance of total matter with the cold matter's velocity divergence, over sigma."""
     xp = spectrum.xp
 
-    def contrast(field: str, z: Array) -> Array:
-        return xp.sqrt(_variance_by_node(spectrum._replace(field=field), z, grid))
+    def contrasts(z: Array) -> Array:
+        power, k = spectrum.at(z), spectrum.edge(grid.k)
+        return xp.stack([xp.sqrt(_weighted(spectrum, power(field, k), grid)) for field in FIELDS])
 
-    total, divergence = contrast("m", z), per_ln_a(lambda z: contrast("cb", z), z, xp)
-    window = top_hat_squared(_phases(radius, grid, xp), grid.fade, xp)
-    return xp.product(total * divergence, window) / xp.sqrt(xp.product(total * total, window))
+    (total, _), (_, divergence) = xp.with_slope(contrasts, z, -1 - z)
+    cross, own = (
+        _integral(total * other, top_hat_squared, grid, radius, xp) for other in (divergence, total)
+    )
+    return cross / xp.sqrt(own)
 
 
 def s8(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
@@ -76,7 +111,4 @@ def s8(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
 
 
 def correlation(spectrum: Spectrum, separation: Array, z: Array, grid: Grid) -> Array:
-    xp = spectrum.xp
-    x = _phases(separation, grid, xp)
-    kernel = xp.sin(x) / x * fade(x, grid.fade, xp)
-    return xp.product(_variance_by_node(spectrum, z, grid), kernel)
+    return _integral(_variance_by_node(spectrum, z, grid), _wave, grid, separation, spectrum.xp)

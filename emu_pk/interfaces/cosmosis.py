@@ -60,25 +60,30 @@ def _spectra(at: Point, options: Options) -> dict[Any, Real]:
     emulator, p, k, z = at.emulator, at.p, options.k, options.z
     lowest, highest = emulator.k_range
     is_beyond = float(k[0]) < lowest or float(k[-1]) > highest
+    # Each call is a run of the networks, and seconds of compiling, so one serves several outputs.
+    from_today, largest = np.append(0.0, z), at.xp.maximum(first_mode(p, at.xp) / p.h, lowest)
     results: dict[Any, Real] = {}
-    for field in options.fields:
-        power = emulator.pk(k, np.append(0.0, z), p, field=field, extrapolate=is_beyond)
-        results |= {(field, "today"): power[0], (field, "lin"): power[1:]}
+    for field in dict.fromkeys([*options.fields, "m"]):
+        power = emulator.pk(
+            at.xp.append(k, largest), from_today, p, field=field, extrapolate=is_beyond
+        )
+        results |= {(field, "today"): power[0, :-1], (field, "lin"): power[1:, :-1]}
+        if field == "m":
+            results[_GROWTH, "d_z"] = at.xp.sqrt(power[1:, -1] / power[1, -1])
     if options.is_nonlinear:
         model = at.code.nonlinear(at.inputs).options
         boost = emulator.boost(k, z, p, extrapolate=is_beyond, **model)
         results |= {(field, "nl"): results[field, "lin"] * boost for field in options.fields}
-    largest_scale = emulator.pk(at.xp.maximum(first_mode(p, at.xp) / p.h, lowest), z, p)
+    sigma = emulator.sigma([8.0, 12 * p.h], from_today, p)
     ln_k = at.xp.log(k * p.h / c.K_PIVOT)
     ln_primordial = p.ln10A_s + ln_k * (p.n_s - 1 + at.value("alpha_s") * ln_k / 2)
     return results | {
         "primordial": 1e-10 * at.xp.exp(ln_primordial),
         (_COSMOLOGY, "A_s"): DERIVED["A_s"](at),
-        (_COSMOLOGY, "sigma_8"): (sigma8 := emulator.sigma8(np.append(0.0, z), p))[0],
-        (_COSMOLOGY, "sigma_12"): emulator.sigma(12.0, 0.0, p, h_units=False),
-        (_GROWTH, "sigma_8"): sigma8[1:],
+        (_COSMOLOGY, "sigma_8"): sigma[0, 0],
+        (_COSMOLOGY, "sigma_12"): sigma[0, 1],
+        (_GROWTH, "sigma_8"): sigma[1:, 0],
         (_GROWTH, "fsigma_8"): BY_REDSHIFT["fsigma8"](at, z),
-        (_GROWTH, "d_z"): at.xp.sqrt(largest_scale / largest_scale[0]),
         (_GROWTH, "H"): BY_REDSHIFT["Hubble"](at, z) * c.SPEED_OF_LIGHT,
         (_GROWTH, "DA"): BY_REDSHIFT["angular_diameter_distance"](at, z),
     }

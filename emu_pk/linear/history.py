@@ -23,7 +23,8 @@ _MATTER_ERA = 2.5  # m goes as a to this power there, and is divided by that
 
 def _quintic_basis(position: Array, xp: Namespace) -> Array:
     distance = xp.abs(position[:, None] - np.arange(-2, COUNT + 2, dtype=position.dtype))
-    outer, middle, inner = (xp.maximum(reach - distance, 0) ** 5 for reach in (3, 2, 1))
+    gaps = (xp.maximum(reach - distance, 0) for reach in (3, 2, 1))
+    outer, middle, inner = (gap * (gap**2) ** 2 for gap in gaps)  # NumPy's `** 5` is slow
     return (outer - 6 * middle + 15 * inner) / 120
 
 

@@ -82,7 +82,6 @@ def _matrices() -> dict[int, Array]:
 
 def summed(weights: Array, concentration: Array, power: int, xp: Namespace) -> Array:
     """By redshift, and at the nodes of `AXIS`. The arguments are by redshift and radius."""
-    knots = np.arange(_KNOTS, dtype=weights.dtype)[None, None]
     weights, position = xp.stored((weights, _position(concentration, xp)))
-    spread = weights[..., None] * splines.bell(position[..., None] - knots, xp)
+    spread = weights[..., None] * splines.spread(position, _KNOTS, xp)
     return xp.product(spread.reshape(len(weights), len(LN_RADII) * _KNOTS), _matrices()[power])
