@@ -32,19 +32,27 @@ def _row(result):
     ]
 
 
+def _ratio_row(kind, result):
+    above, below = result["seconds"]
+    ratio = f"{median(above) / median(below):.3g}"
+    return [result[kind], _duration(above), _duration(below), ratio, result["target"]]
+
+
+_TABLES = {
+    "call": ["call", "emu_pk", "2.1.1 from PyPI", "ratio", "target", "cosmopower-jax"],
+    "beside_camb": ["with one thread each", "CAMB", "emu_pk", "ratio", "target"],
+    "ratio": ["comparison", "first", "second", "ratio", "target"],
+}
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter, config):
-    headings = ["call", "emu_pk", "2.1.1 from PyPI", "ratio", "target", "cosmopower-jax"]
     results = config.stash.get(_RESULTS, [])
-    rows = [_row(result) for result in results if "call" in result]
     terminalreporter.section("median time per call")
-    for row in [headings, ["---"] * len(headings), *rows]:
-        terminalreporter.write_line(f"| {' | '.join(row)} |")
-    for result in (result for result in results if "ratio" in result):
-        above, below = result["seconds"]
-        cells = [_duration(above), _duration(below), f"{median(above) / median(below):.3g}"]
-        terminalreporter.write_line(
-            f"| {' | '.join([result['ratio'], *cells, result['target']])} |"
-        )
+    for kind, headings in _TABLES.items():
+        rows = [_row(r) if kind == "call" else _ratio_row(kind, r) for r in results if kind in r]
+        for row in [headings, ["---"] * len(headings), *rows]:
+            terminalreporter.write_line(f"| {' | '.join(row)} |")
+        terminalreporter.write_line("")
     for megabytes in filter(None, (result.get("megabytes_beyond_output") for result in results)):
         terminalreporter.write_line(f"A million cosmologies: {megabytes:.0f} MB beyond the output.")

@@ -12,16 +12,16 @@ import peers
 WORKLOADS = Path(__file__).with_name("workloads.py")
 ROUNDS, SECONDS = 15, 0.05
 NEW_PROCESS = "new process to first spectrum"
+COMPILING = [f"trace and compile: {name}" for name in ("value", "gradient", "hessian", "feedback")]
 BY_AMPLITUDE = "a million rows with sigma8 over those with A_s"
-# How many times as fast as emu_pk 2.1.1 each should be. They are reported, never asserted. A lone
-# call has no target, since it is mostly JAX's hand-over between threads.
+# How many times as fast as emu_pk 2.1.1 each should be. They are reported, never asserted.
 TARGETS = {
-    "one redshift": None, "50 redshifts": 5, "Jacobian": 3, "value and gradient": 3,
-    "vmap over 1,024": 5, "plain call": 150, NEW_PROCESS: 2,
+    "lax.map: one redshift": 10, "lax.map: gradient": 15, "lax.map: hessian": 6,
+    "one redshift": None, "50 redshifts": 10, "Jacobian": 3, "value and gradient": 3,
+    "vmap over 1,024": 6, "plain call": 150, **dict.fromkeys(COMPILING[:3], 1), NEW_PROCESS: None,
 }  # fmt: skip
 BESIDE_PYPI = [
     "pk_cb", "k and z as arguments", "float64", "1 wavenumber", "100,000 wavenumbers", "hessian",
-    "trace and compile",
 ]  # fmt: skip
 ALONE = [
     "plain call, Cosmology", "plain call, mapping", "with the optional parameters",
@@ -31,12 +31,20 @@ ALONE = [
     "distances at 50 redshifts", "r_drag", "theta_star", "50 redshifts, each with its own k",
     "sigma8, with a primordial feature", "correlation at 50, with that feature",
     "NumPy, one redshift", "NumPy, 50 redshifts", "NumPy, sigma8", "NumPy, pk_batch of 10,000",
-    "emu-pk, one spectrum", "Cobaya point", "CCL calculator", "converged CLASS",
+    "Cobaya point", "CCL calculator", "converged CLASS", COMPILING[3],
     "feedback, one redshift", "HMcode without feedback", "halofit", "NumPy, feedback",
 ]  # fmt: skip
+# CAMB's workload, ours, and how many times as fast ours should be, with one thread each.
+BESIDE_CAMB = {
+    "feedback, jitted": ("default CAMB", "feedback", 500),
+    "a new process that writes one spectrum": ("CAMB, one spectrum", "emu-pk, one spectrum", 2),
+    "a Cobaya step: feedback and distances": ("Cobaya, lensing, with camb", "Cobaya, lensing", 50),
+    "a CosmoSIS step, beside CAMB alone": ("default CAMB", "CosmoSIS", 50),
+    "a Cobaya step: BAO alone": ("Cobaya, BAO, with camb", "Cobaya, BAO", 5),
+    "a CCL calculator, with feedback": ("CCL, feedback, with camb", "CCL, feedback", 20),
+}
 # Each is the time of one contestant's call over that of another's, and its target.
 RATIOS = {
-    "CAMB over feedback": (("ours", "default CAMB"), ("ours", "feedback"), "at least 500"),
     "cosmopower-jax over feedback": (
         ("cosmopower", "feedback"), ("ours", "feedback"), "at least 3"),
     "value and gradient over value": (
@@ -45,24 +53,22 @@ RATIOS = {
         ("ours", "feedback, each z with its own k"), ("ours", "feedback"), "under 3"),
     "the same, linear": (
         ("ours", "50 redshifts, each with its own k"), ("ours", "50 redshifts"), "under 3"),
-    "camb over this theory, in a lensing step of Cobaya": (
-        ("ours", "Cobaya, lensing, with camb"), ("ours", "Cobaya, lensing"), "at least 50"),
-    "the same, with BAO alone": (
-        ("ours", "Cobaya, BAO, with camb"), ("ours", "Cobaya, BAO"), "at least 5"),
     BY_AMPLITUDE: (("ours", "a chain with sigma8"), ("ours", "a chain with A_s"), "at most 2"),
 }  # fmt: skip
-SLOW = {NEW_PROCESS: 5, "trace and compile": 5, "pk_batch of 100,000": 5, "converged CLASS": 1}
-SLOW |= {BY_AMPLITUDE: 1}
+SLOW = {NEW_PROCESS: 5, "pk_batch of 100,000": 5, "converged CLASS": 1, BY_AMPLITUDE: 1}
+SLOW |= dict.fromkeys(COMPILING, 3)
+# These have processes of their own, since they change JAX's settings or empty its caches.
+MODES = {"float64": "float64"} | dict.fromkeys(COMPILING, "compiling")
 
 
 @cache
-def worker(contestant, precision):
-    return peers.Worker(contestant, WORKLOADS, precision)
+def worker(contestant, mode):
+    return peers.Worker(contestant, WORKLOADS, mode)
 
 
-def measure(contestant, name):
+def measure(contestant, name, mode=""):
     if name != NEW_PROCESS:
-        return worker(contestant, name if name == "float64" else "float32").ask(name, SECONDS)
+        return worker(contestant, MODES.get(name, mode)).ask(name, SECONDS)
     command = peers.command(contestant, WORKLOADS, "first-spectrum")
     start = time.perf_counter()
     subprocess.run(command, check=True)
@@ -92,10 +98,7 @@ def test_speed(benchmark, name):
     assert all(len(each) == len(times["ours"]) > 0 for each in times.values())
 
 
-@pytest.mark.benchmark(timer=lambda: sum(reported))
-@pytest.mark.parametrize("name", RATIOS)
-def test_ratio(benchmark, name):
-    *calls, target = RATIOS[name]
+def in_turns(benchmark, name, calls):
     times = {call: [] for call in calls}
 
     def turns():
@@ -104,8 +107,25 @@ def test_ratio(benchmark, name):
         reported.append(times[calls[-1]][-1])
 
     benchmark.pedantic(turns, rounds=SLOW.get(name, ROUNDS))
-    benchmark.extra_info.update(ratio=name, seconds=list(times.values()), target=target)
-    assert all(times.values())
+    return list(times.values())
+
+
+@pytest.mark.benchmark(timer=lambda: sum(reported))
+@pytest.mark.parametrize("name", BESIDE_CAMB)
+def test_beside_camb(benchmark, name):
+    *workloads, target = BESIDE_CAMB[name]
+    seconds = in_turns(benchmark, name, [("ours", each, "one thread") for each in workloads])
+    benchmark.extra_info.update(beside_camb=name, seconds=seconds, target=f"at least {target}")
+    assert all(seconds)
+
+
+@pytest.mark.benchmark(timer=lambda: sum(reported))
+@pytest.mark.parametrize("name", RATIOS)
+def test_ratio(benchmark, name):
+    *calls, target = RATIOS[name]
+    seconds = in_turns(benchmark, name, calls)
+    benchmark.extra_info.update(ratio=name, seconds=seconds, target=target)
+    assert all(seconds)
 
 
 def test_memory_of_a_million_cosmologies(benchmark):

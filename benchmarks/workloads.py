@@ -1,6 +1,7 @@
 """The calls that are timed. It runs in each contestant's own environment, and times on request."""
 
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -9,11 +10,15 @@ import time
 from functools import cache, partial
 from pathlib import Path
 
-import jax
-import jax.numpy as jnp
-import numpy as np
+CONTESTANT, MODE = [*sys.argv, ""][1:3]
+if MODE == "one thread":  # before any library counts the cores
+    os.environ["OMP_NUM_THREADS"] = "1"
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
-CONTESTANT = sys.argv[1]
+import jax  # noqa: E402
+import jax.numpy as jnp  # noqa: E402
+import numpy as np  # noqa: E402
+
 if CONTESTANT == "ours":
     sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -22,6 +27,14 @@ Z = np.linspace(0, 3, 50, dtype=np.float32)
 VECTOR = np.array([0.0224, 0.12, 0.67, 0.96, 3.04, 0.1, -0.95, 0.1, 0.01, 0.2, 0.3])
 THEORY = "emu_pk.interfaces.cobaya.EmuPk"
 HEATED = np.append(VECTOR, 7.8)
+LOOP = 256  # the cosmologies of a `lax.map`
+CAMB_SCRIPT = """
+import sys, camb, numpy
+settings = camb.set_params(H0=67, ombh2=0.0224, omch2=0.12, mnu=0.1, w=-0.95, wa=0.1, omk=0.01,
+    dark_energy_model="ppf", WantCls=False, redshifts=[0], kmax=6.7)
+k, _, power = camb.get_results(settings).get_matter_power_spectrum(1e-3, 10, 200)
+numpy.savetxt(sys.stdout, numpy.column_stack([k, power[0]]))
+"""
 
 
 @cache
@@ -101,8 +114,21 @@ def one(p):
     return pk()(K, 0.5, p)
 
 
-def compiling():
-    return lambda: jax.jit(lambda p: one(p)).lower(VECTOR).compile()
+value_and_gradient = jax.value_and_grad(lambda p: pk()(K, Z[::10], p).sum())
+hessian = jax.hessian(lambda p: jnp.log(one(p)).sum())
+
+
+def in_a_loop(function):
+    """As a compiled sampler calls it."""
+    return lambda: jitted(partial(jax.lax.map, function), rows(LOOP))
+
+
+def compiling(function):
+    def from_nothing():
+        jax.clear_caches()  # or a function that is jitted inside would be traced only once
+        return jax.jit(function).lower(VECTOR).compile()
+
+    return lambda: from_nothing
 
 
 def named():
@@ -205,10 +231,24 @@ def run(command):
     return subprocess.run(command, cwd=sys.path[0], check=True, capture_output=True).returncode
 
 
-def ccl_calculator():
+def ccl_calculator(**options):
     from emu_pk.interfaces.ccl import to_ccl
 
-    return partial(to_ccl, VECTOR)
+    return partial(to_ccl, VECTOR, **options)
+
+
+def ccl_on_camb():
+    import pyccl
+
+    omega_b, omega_cdm, h, n_s, ln10A_s, mass, w0, wa, Omega_k, first, second = VECTOR
+    settings = {"halofit_version": "mead2020_feedback", "HMCode_logT_AGN": HEATED[-1]}
+    return lambda: pyccl.Cosmology(
+        Omega_c=omega_cdm / h**2, Omega_b=omega_b / h**2, h=h, n_s=n_s, w0=w0, wa=wa,
+        A_s=1e-10 * np.exp(ln10A_s), Omega_k=Omega_k, mass_split="list",
+        m_nu=[mass * first, mass * second, mass * (1 - first - second)],
+        matter_power_spectrum="camb",
+        extra_parameters={"camb": settings | {"dark_energy_model": "ppf"}},
+    ).compute_nonlin_power()  # fmt: skip
 
 
 def on_numpy(name, *arguments, **options):
@@ -241,7 +281,10 @@ WORKLOADS = {
     "one redshift": lambda: jitted(one),
     "50 redshifts": lambda: jitted(lambda p: pk()(K, Z, p)),
     "Jacobian": lambda: jitted(jax.jacfwd(one)),
-    "value and gradient": lambda: jitted(jax.value_and_grad(lambda p: pk()(K, Z[::10], p).sum())),
+    "value and gradient": lambda: jitted(value_and_gradient),
+    "lax.map: one redshift": in_a_loop(one),
+    "lax.map: gradient": in_a_loop(value_and_gradient),
+    "lax.map: hessian": in_a_loop(hessian),
     "vmap over 1,024": lambda: jitted(jax.vmap(one), rows(1024)),
     "plain call": lambda: partial(pk(), K, 0.5, VECTOR),
     "pk_cb": method("pk_cb", K, 0.5),
@@ -249,8 +292,11 @@ WORKLOADS = {
     "float64": lambda: jitted(one),
     "1 wavenumber": lambda: jitted(pk(), K[:1], 0.5, VECTOR),
     "100,000 wavenumbers": lambda: jitted(pk(), np.geomspace(1e-3, 10, 100_000), 0.5, VECTOR),
-    "hessian": lambda: jitted(jax.hessian(lambda p: jnp.log(one(p)).sum())),
-    "trace and compile": compiling,
+    "hessian": lambda: jitted(hessian),
+    "trace and compile: value": compiling(one),
+    "trace and compile: gradient": compiling(value_and_gradient),
+    "trace and compile: hessian": compiling(hessian),
+    "trace and compile: feedback": compiling(lambda p: with_feedback(jnp.append(p, 7.8))),
     "plain call, Cosmology": lambda: partial(pk(), K, 0.5, cosmology()),
     "plain call, mapping": lambda: partial(pk(), K, 0.5, named()),
     "with the optional parameters": lambda: jitted(one, with_options()),
@@ -283,6 +329,9 @@ WORKLOADS = {
     "emu-pk, one spectrum": command_line,
     "Cobaya point": cobaya_point,
     "CCL calculator": ccl_calculator,
+    "CCL, feedback": partial(ccl_calculator, nonlinear="hmcode2020", log10T_AGN=HEATED[-1]),
+    "CCL, feedback, with camb": ccl_on_camb,
+    "CAMB, one spectrum": lambda: partial(run, [sys.executable, "-c", CAMB_SCRIPT]),
     "converged CLASS": converged_class,
     "feedback": lambda: jitted(with_feedback, HEATED),
     "feedback, value and gradient": lambda: jitted(
@@ -321,15 +370,15 @@ def seconds_per_call(name, duration):
     while (elapsed := time.perf_counter() - start) < duration:
         jax.block_until_ready(call())
         count += 1
-    return elapsed / count
+    return elapsed / count / (LOOP if name.startswith("lax.map") else 1)
 
 
 if __name__ == "__main__":
-    if sys.argv[2:] == ["float64"]:
+    if MODE == "float64":
         jax.config.update("jax_enable_x64", True)
-    if sys.argv[2:] == ["first-spectrum"]:
+    if MODE == "first-spectrum":
         jax.block_until_ready(one(VECTOR))
-    elif sys.argv[2:] == ["million"]:
+    elif MODE == "million":
         output = emulator().pk_batch(K, 0.5, rows(10**6))
         print((1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - output.nbytes) / 1e6)
     else:

@@ -108,4 +108,4 @@ def test_the_heating_that_it_removes_is_the_teachers(on_numpy, cosmo, z_reio):
     with jax.enable_x64(True):
         cold, heated = (approximate(completed(as_floats(p)), k, each)[0] for each in (False, True))
     removed = np.log(on_numpy.boost(k, np.expm1(-LN_A[-1]), p, **HALOFIT))
-    np.testing.assert_allclose(removed, (cold - heated)[-1], rtol=0.15)
+    np.testing.assert_allclose(removed, (cold - heated)[-1], rtol=0.04)

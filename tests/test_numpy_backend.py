@@ -35,6 +35,16 @@ def test_it_gives_what_jax_gives_in_float64(emu, on_numpy, cosmo, name):
     np.testing.assert_allclose(found, np.asarray(expected), rtol=1e-8, strict=True)
 
 
+@pytest.mark.parametrize("name", ["pk_nonlinear", "pk_no_wiggle", "fsigma8_velocity", "theta_star"])
+def test_constant_axes_give_the_same_in_each_precision_in_turn(emu, on_numpy, cosmo, name):
+    """Under `jit` they are worked out in NumPy, and JAX must not carry float32 into float64."""
+    expected = getattr(on_numpy, name)(*CALLS[name], cosmo)
+    for is_double, rtol in ((False, 2e-4), (True, 1e-8)):
+        with jax.enable_x64(is_double):
+            found = jax.jit(lambda c: getattr(emu, name)(*CALLS[name], c))(cosmo)
+        np.testing.assert_allclose(np.asarray(found), expected, rtol=rtol)
+
+
 def test_it_refuses_what_jax_refuses_and_any_tracer(on_numpy, cosmo):
     with pytest.raises(ValueError, match=r"(?s)h = 67.*z = 206"):
         on_numpy.pk(K, 206, cosmo.replace(h=67))

@@ -1,4 +1,8 @@
-"""The array namespace in JAX. What depends on no JAX array is left to NumPy, and never compiled."""
+"""The array namespace in JAX. What depends on no JAX array is left to NumPy, and never compiled.
+
+JAX 0.12 remembers the precision in which it first met a NumPy array, even once `enable_x64` has
+changed. So an array that outlives a call must reach it only as a copy, or with a `dtype`.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -13,10 +17,7 @@ from emu_pk._arrays.namespace import NUMPY, Curve, Lookup, Namespace
 
 
 def _are_constant(values: Sequence[object]) -> bool:
-    return all(
-        _are_constant(value) if isinstance(value, list | tuple) else not isinstance(value, jax.Array)
-        for value in values
-    )
+    return not any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(values))
 
 
 class JaxNamespace(Namespace):
@@ -43,17 +44,17 @@ class JaxNamespace(Namespace):
         return NUMPY.erfc(x) if _are_constant([x]) else jax.lax.erfc(x)
 
     def product(self, x: Array, matrix: Array) -> Array:
-        """At full precision: a GPU's default float32 product rounds at 5e-4.
-
-        Asking for "highest" would do too, but on a CPU it makes a vector's product 20 times slower.
-        """
+        """At full precision: a GPU's default float32 product rounds at 5e-4."""
         if _are_constant([x, matrix]):
             return NUMPY.product(x, matrix)
-        exact = "F32_F32_F32" if jnp.result_type(x, matrix) == np.float32 else "F64_F64_F64"
-        return jnp.dot(x, matrix, precision=exact)
+        dtype = (matrix if _are_constant([x]) else x).dtype
+        x, matrix = jnp.asarray(x, dtype), jnp.asarray(matrix, dtype)
+        # On a CPU, "highest" makes a vector's product 20 times as slow as this, its equal.
+        on_cpu = "F32_F32_F32" if x.dtype == np.float32 else "F64_F64_F64"
+        return jnp.dot(x, matrix, precision=on_cpu if jax.default_backend() == "cpu" else "highest")
 
     def gather(self, values: Array, indices: Array) -> Array:
-        taken = jnp.asarray(values).at[indices]
+        taken = jnp.asarray(values, float).at[indices]
         return taken.get(mode="promise_in_bounds", wrap_negative_indices=False)
 
     def lookup(self, fused: Lookup, stacked: Lookup, table: Array, position: Array) -> Array:
@@ -68,7 +69,7 @@ class JaxNamespace(Namespace):
     def with_slope(
         self, function: Callable[[Array], Array], x: Array, direction: Array
     ) -> tuple[Array, Array]:
-        return jax.jvp(function, (jnp.asarray(x),), (jnp.asarray(direction),))
+        return jax.jvp(function, (jnp.asarray(x, float),), (jnp.asarray(direction, float),))
 
     def serially[Result](self, function: Callable[..., Result], *arguments: Array) -> Result:
         return scheduling.serially(function, *arguments)

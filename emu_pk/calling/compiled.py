@@ -1,6 +1,8 @@
 """Compiling calls with JAX, and bounding how many programs that leaves in memory."""
 
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from emu_pk._arrays import Array, is_traced
 from emu_pk._arrays.jax_namespace import JAX
+from emu_pk.calling.batch import threads
 from emu_pk.calling.call import Call
 from emu_pk.calling.evaluation import Arguments, evaluate
 from emu_pk.calling.guarded import evaluate_guarded
@@ -98,10 +101,12 @@ class Programs:
         return self._program(_shapes(arguments), _plain, call, known)(*arguments)
 
     def guarded(self, call: Call, arguments: Arguments, known: Knowledge) -> Array:
-        """If the caller is compiling anyway, what depends on `x` and `z` alone is worked out now."""
+        """If the caller is compiling, what depends on `x` and `z` alone is worked out now."""
         axes = map(_Constant.of, arguments[:2]) if _is_compiling() else (None, None)
         program = self._program(_shapes(arguments), _guarded, call, known, *axes)
-        return _on_their_mesh(program, arguments)
+        # As views, since JAX would remember an array's precision from a call with another.
+        fresh = jax.tree.map(lambda x: x.view() if isinstance(x, np.ndarray) else x, arguments)
+        return _on_their_mesh(program, fresh)
 
     def over_rows(self, call: Call, arguments: Arguments, known: Knowledge, fitting: int) -> Array:
         """On all local devices, in chunks of one size; `fitting` rows suit one CPU."""
@@ -113,17 +118,20 @@ class Programs:
         program = self._program((x.shape, z.shape, chunk, rows.shape[1]), _over_rows, call, known)
         mesh = Mesh(devices, "rows")
         output = np.empty((len(rows), *z.shape, *x.shape), jax.dtypes.canonicalize_dtype(float))
-        starts = range(0, len(rows), chunk)
+        sharding, copying = NamedSharding(mesh, PartitionSpec("rows")), deque[Future[None]]()
 
-        def launch(start: int) -> Array:
-            padded = rows.take(np.arange(start, start + chunk), axis=0, mode="clip")
-            sharding = NamedSharding(mesh, PartitionSpec("rows"))
-            with jax.set_mesh(None):  # the user's would clash with ours
-                return program(x, z, jax.device_put(padded.astype(output.dtype), sharding))
+        def copy(start: int, result: Array) -> None:
+            output[start : start + chunk] = np.asarray(result)[: len(rows) - start]
 
-        pending = [launch(start) for start in starts[:1]]
-        for start in starts:
-            # The next chunk is computed while this one is copied.
-            pending += [launch(start + chunk)] if start + chunk < len(rows) else []
-            output[start : start + chunk] = np.asarray(pending.pop(0))[: len(rows) - start]
+        # Only this thread has the caller's JAX settings, so it launches, and the others copy.
+        with ThreadPoolExecutor(threads()) as pool, jax.set_mesh(None):  # the user's would clash
+            for start in range(0, len(rows), chunk):
+                part = rows[start : start + chunk].astype(output.dtype)
+                padded = np.pad(part, ((0, chunk - len(part)), (0, 0)), mode="edge")
+                result = program(x, z, jax.device_put(padded, sharding))
+                copying.append(pool.submit(copy, start, result))
+                if len(copying) > threads():
+                    copying.popleft().result()
+            for each in copying:
+                each.result()
         return output

@@ -141,7 +141,8 @@ class Domain(_Bounds, Conditions):
     def verdicts(self, p: Parameters, xp: Namespace) -> Iterator[list[Verdict]]:
         yield box_verdicts(p, self.box)
         yield from optional_verdicts(p, self.optional, xp)
-        if (in_core := in_box(p, self.core)) is not True:
+        in_core = in_box(p, self.core)
+        if in_core is not True and not (type(in_core) is np.ndarray and in_core.all()):
             yield _mixture_verdicts(p)
             yield [(in_core | holds, why) for holds, why in self._dark_energy_verdicts(p, xp)]
 

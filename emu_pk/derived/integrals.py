@@ -40,7 +40,7 @@ def top_hat_squared(x: Array, fade_at: float, xp: Namespace) -> Array:
 
 def _weighted(spectrum: Spectrum, at_edge: Array, grid: Grid) -> Array:
     """The variance that each node holds, from P at the nearest wavenumbers in the domain."""
-    power = at_edge * (spectrum.continuation(grid.k) * grid.weights)
+    power = at_edge * (spectrum.continuation(grid.k) * grid.weights.copy())
     if spectrum.primordial is None:
         return power
     return power * spectrum.primordial[None, :: grid.probes]

@@ -35,8 +35,8 @@ class Wavenumbers(NamedTuple):
         """P by redshift and wavenumber, from the shape and ln P's `change` at each redshift."""
         k, xp, (scale, _, ln_amplitude, n_s, omega_k, *running) = self.k, self.xp, self._columns()
         position = xp.stored(self._position(spline))
-        learnt = xp.stored(splines.evaluate(shape, position.ravel() if k.ndim == 2 else position, xp))
-        ln_power = learnt.reshape(position.shape) + ln_amplitude + n_s * self.ln_k
+        learnt = splines.evaluate(shape, position.ravel() if k.ndim == 2 else position, xp)
+        ln_power = xp.stored(learnt).reshape(position.shape) + ln_amplitude + n_s * self.ln_k
         if running:
             ln_power += ln_running(self.ln_k, *running)
         factors = (ln_power, curvature_factor(k, omega_k, xp) ** 2, falloff(k * scale) ** 2)

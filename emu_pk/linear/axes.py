@@ -74,7 +74,8 @@ class EvenSpline(NamedTuple):
     def spanning(self, k: Array) -> tuple[slice, EvenSpline]:
         """The nodes that matter to these wavenumbers, and the spline of those alone."""
         cells = np.clip(self.position(np.log([k.min(), k.max()])).astype(int), 1, self.nodes - 3)
-        (first, last), (low, high) = cells.tolist(), np.exp(self.ln_k(cells + np.arange(2))).tolist()
+        first, last = cells.tolist()
+        low, high = np.exp(self.ln_k(np.array([first, last + 1]))).tolist()
         return slice(first - 1, last + 3), EvenSpline(last - first + 4, (low, high))
 
 

@@ -45,7 +45,7 @@ class Haloes(NamedTuple):
         third = xp.product(bend, _TO_STEPS / profiles.SPACING)
         steps = slope + _STEP**2 / 6 * (slope * (slope * slope + 3 * bend) + third)
         volume = 4 * math.pi / 3 * xp.exp(3 * ln_radius)
-        weights = _abundance(ln_peak, xp) * volume * steps * profiles.SPACING / crowding
+        weights = _abundance(ln_peak, xp) * volume * steps * profiles.SPACING.copy() / crowding
         fall = -peaks.at(ln_radius + _LN_CORE)
         width = xp.maximum(xp.abs(xp.product(fall, _TO_STEPS)), 1e-4)
         since = growth.expansion_since(xp.maximum(fall, 0), xp)

@@ -42,13 +42,17 @@ class SolveFailed(RuntimeError):
     """CLASS failed under every fallback."""
 
 
+class MissingClassy(ImportError):
+    """The reference's version of CLASS is not installed."""
+
+
 def require_classy() -> None:
     try:
         found = version("classy")
     except PackageNotFoundError:
         found = "none"
     if found != CLASSY_VERSION:
-        raise ImportError(
+        raise MissingClassy(
             f"The reference is classy {CLASSY_VERSION}, but the installed version is {found}. "
             'Run `pip install ".[reference]"` in the emu_pk folder.'
         )

@@ -52,8 +52,8 @@ def _two_numbers(ln_ratio: Array, pressure: Array, baryons: Array) -> Array:
         terms = np.stack([1e-3 * emphasis, rise * emphasis], -1)
         wanted = (ln_ratio * emphasis)[..., None]
         found = np.linalg.solve(terms.mT @ terms, terms.mT @ wanted)
-        # A weak prior settles it where the effect is too small to say.
-        misfit = ((terms @ found - wanted) ** 2).sum(axis=(1, 2)) + (3e-4 * (saturation - 0.14)) ** 2
+        misfit = ((terms @ found - wanted) ** 2).sum(axis=(1, 2))
+        misfit += (3e-4 * (saturation - 0.14)) ** 2  # settles it where the effect is too small
         best[misfit < least] = np.insert(found[misfit < least, 1], 1, saturation, axis=1)
         least = np.minimum(least, misfit)
     return best

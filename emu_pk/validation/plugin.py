@@ -5,6 +5,7 @@ It is loaded from `conftest.py`. An entry point would import JAX in every projec
 
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Generator
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +18,7 @@ from emu_pk.calling.caller import BACKENDS
 from emu_pk.interfaces.selection import described
 from emu_pk.reference.folders import SUITE, SUITE_SOLVES
 from emu_pk.reference.request import Request
-from emu_pk.reference.solver import Solve
+from emu_pk.reference.solver import MissingClassy, Solve
 from emu_pk.reference.store import Store
 from emu_pk.validation import posterior, questions, recording
 from emu_pk.validation.claims import Claim, declared_in
@@ -107,6 +108,10 @@ class Run:
         path = option.record or Path(tempfile.mkdtemp(prefix="emu_pk-")) / "validation.json"
         recording.write_record(path, record)
         self.summary = [*terminal_summary(record), f"Record: {path}"]
+        self.summary += [
+            f"FAILED: {count} cases need CLASS itself, and were skipped. {cause}"
+            for cause, count in Counter(self.recorder.lacking.values()).items()
+        ]
         if option.report:
             self._write_report(record, option.report)
         if not option.update_record:
@@ -199,6 +204,18 @@ def pytest_collection_modifyitems(
         if item.get_closest_marker("claims") and (claim := _claim_of(item)):
             item.user_properties.append((recording.CLAIM, claim.id))
     yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
+    """The cases that need CLASS itself are skipped without it, and the run fails once for all."""
+    try:
+        return (yield)
+    except MissingClassy as error:
+        if SUITE not in item.path.parents:
+            raise
+        item.user_properties.append((recording.LACKS, str(error)))
+        pytest.skip(str(error))
 
 
 def pytest_sessionfinish(session: pytest.Session, exitstatus: int) -> None:

@@ -25,6 +25,7 @@ from emu_pk.validation.summary import answers_nothing
 # The names under which tests hand things over, in `user_properties`. The first is how many tests a
 # complete run has, or none if some were not even collected.
 IN_SUITE, CLAIM, MEASURED, DETAILS = "accuracy", "claim", "measured", "details"
+LACKS = "lacks"  # why a test could not run, if that fails the run
 
 
 def _outcome(report: pytest.TestReport) -> str:
@@ -42,6 +43,7 @@ class Recorder:
         self.details: dict[str, dict[str, Any]] = {"errors": {}, "residuals": {}}
         self.outcomes: dict[str, str] = {}  # by test
         self.tests: dict[str, str] = {}  # by claim
+        self.lacking: dict[str, str] = {}  # by test
         self.collection_failed = False
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -58,6 +60,8 @@ class Recorder:
         self.outcomes[report.nodeid] = (
             _outcome(report) if ended else self.outcomes.get(report.nodeid, "failed")
         )
+        if LACKS in properties:
+            self.lacking[report.nodeid] = properties[LACKS]
         if CLAIM in properties:
             self.tests[properties[CLAIM]] = report.nodeid
             measured = self.measured.setdefault(properties[CLAIM], {})
@@ -86,7 +90,7 @@ class Recorder:
             "format": RECORD_FORMAT,
             "format_version": RECORD_VERSION,
             "complete": finished and all_ran and not (tally["skipped"] or tally[NOT_COVERED]),
-            "passed": finished and not tally["failed"] and not answers_nothing(claims),
+            "passed": finished and not (tally["failed"] or self.lacking or answers_nothing(claims)),
             "interrupted": interrupted,
             "claims_not_run": missing,
             "tests": dict(sorted(tally.items())),

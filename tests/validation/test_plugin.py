@@ -75,11 +75,13 @@ def test_a_crashed_worker_is_a_failure(run_suite):
     assert outcomes(record) == {ONE: "failed"}
 
 
-def test_a_missing_class_fails_the_gate(run_suite, monkeypatch):
+def test_a_missing_class_fails_the_gate_once(run_suite, monkeypatch):
     monkeypatch.setattr(solver, "version", lambda name: "none")
-    result, record = run_suite("test_reference.py", "-m", "live")
-    assert outcomes(record) == {"live-store-max": "failed"}
-    result.stdout.fnmatch_lines(["*pip install*reference*"])
+    result, record = run_suite(".", "-m", "live or forecast")
+    assert result.ret == pytest.ExitCode.TESTS_FAILED and not record["passed"]
+    assert record["tests"].keys() == {"skipped"} and record["tests"]["skipped"] > 1
+    (said,) = (line for line in result.outlines if "FAILED" in line)
+    assert "pip install" in said
 
 
 def test_a_short_sample_fails(run_suite, monkeypatch):
