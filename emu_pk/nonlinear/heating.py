@@ -43,7 +43,10 @@ class Heating(NamedTuple):
     def of(cls, universe: Universe, growth: Growth, z: Array) -> Heating:
         inputs, units = inputs_and_units(universe, growth, z)
         rise, saturation = FIT.network(inputs, universe.xp).T[..., None]
-        return cls(universe.baryons * units[:, None] * rise, units[:, None] * saturation**2)
+        # The network's small errors must not heat a gas that is still neutral.
+        begun = universe.xp.clip(value_of(universe.params, "z_reio") + 1 - z, 0, 1)
+        rise *= (universe.baryons * units * begun**2 * (3 - 2 * begun))[:, None]
+        return cls(rise, units[:, None] * saturation**2)
 
     def ln_removal(self, k_squared: Array) -> Array:
         """The ratio's logarithm, by redshift and wavenumber."""

@@ -71,6 +71,17 @@ class Setting(NamedTuple):
     heating: Heating
 
 
+def _overweight(setting: Setting) -> Array:
+    """CAMB's cold contrast over the true one: it counts the neutrinos' share as dark matter.
+
+    The baryons' lag behind that is a fit to CAMB at 3 h/Mpc, good to 10 %.
+    """
+    p, xp, neutrinos = setting.universe.params, setting.universe.xp, setting.universe.neutrinos
+    baryons = p.omega_b / (p.omega_b + p.omega_cdm)
+    ln_lag = 2.84 * neutrinos - 0.69 * xp.log(1 - baryons) - setting.growth.ln_growth
+    return 1 + baryons * neutrinos * 0.0034 * xp.exp(ln_lag)
+
+
 class Table(NamedTuple):
     """k^3 P / 2 pi^2 without the gas's heating, by redshift and node."""
 
@@ -87,6 +98,7 @@ class Table(NamedTuple):
         k = xp.concatenate([xp.minimum(inside, last), np.array([_CLUSTERING_K]), ends])
         scale = xp.exp(setting.heating.ln_removal(k[None] ** 2)) * (k**3 / (2 * math.pi**2))[None]
         total, cold = (setting.linear(field, k) * scale for field in ("m", "cb"))
+        cold *= _overweight(setting)[:, None] ** 2
         share = xp.clip(1 - xp.sqrt(total[:, -3] / cold[:, -3]), 0, setting.universe.neutrinos)
         cold = xp.clip(cold, total, total / (1 - share[:, None]) ** 2)
         slope = xp.minimum(xp.log(total[:, -1:] / total[:, -2:-1]) * (1 / CHORD), 1)
