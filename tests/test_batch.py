@@ -31,6 +31,14 @@ def test_a_bad_row_is_named(emu, cosmo):
         emu.pk_batch(K, 0, cosmo)
 
 
+def test_rows_keep_their_numbers_across_threads(emu, cosmo, monkeypatch):
+    monkeypatch.setattr(batch, "_ROWS_PER_CHECK", 4)
+    # Only its dark energy is wrong, and every row before its piece is in the core box.
+    w0 = np.where(np.arange(11) == 9, -0.01, -1.0)
+    with pytest.raises(ValueError, match=r"domain:\n  Row 9: With w0 = -0.01[^\n]*$"):
+        emu.pk_batch(K, 0, cosmo.replace(h=H, w0=w0))
+
+
 def test_byte_order_does_not_matter(emu, cosmo):
     rows = cosmo.replace(h=H).to_vector()
     swapped = (np.array(values, ">f8") for values in (K, [1.0], rows))  # as from a FITS file

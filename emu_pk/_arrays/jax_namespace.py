@@ -20,6 +20,10 @@ def _are_constant(values: Sequence[object]) -> bool:
     return not any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(values))
 
 
+def _in_jax(values: Array) -> jax.Array:
+    return values if isinstance(values, jax.Array) else jnp.asarray(values, float)
+
+
 class JaxNamespace(Namespace):
     chunk_values = 2**23
     vmap = staticmethod(jax.vmap)
@@ -54,7 +58,7 @@ class JaxNamespace(Namespace):
         return jnp.dot(x, matrix, precision=on_cpu if jax.default_backend() == "cpu" else "highest")
 
     def gather(self, values: Array, indices: Array) -> Array:
-        taken = jnp.asarray(values, float).at[indices]
+        taken = _in_jax(values).at[indices]
         return taken.get(mode="promise_in_bounds", wrap_negative_indices=False)
 
     def lookup(self, fused: Lookup, stacked: Lookup, table: Array, position: Array) -> Array:
@@ -69,7 +73,7 @@ class JaxNamespace(Namespace):
     def with_slope(
         self, function: Callable[[Array], Array], x: Array, direction: Array
     ) -> tuple[Array, Array]:
-        return jax.jvp(function, (jnp.asarray(x, float),), (jnp.asarray(direction, float),))
+        return jax.jvp(function, (_in_jax(x),), (_in_jax(direction),))
 
     def serially[Result](self, function: Callable[..., Result], *arguments: Array) -> Result:
         return scheduling.serially(function, *arguments)

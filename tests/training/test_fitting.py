@@ -1,16 +1,21 @@
+import dataclasses
+
 import jax
 import numpy as np
 import pytest
 
-from emu_pk import PkEmulator
+from emu_pk import PLANCK_2018, PkEmulator
+from emu_pk._arrays.namespace import NUMPY
 from emu_pk.cosmology.background import acoustic_scale
 from emu_pk.cosmology.container import to_rows
+from emu_pk.cosmology.vectors import as_floats
 from emu_pk.linear.closed_form import reduced_spectrum
 from emu_pk.linear.network import Network
 from emu_pk.linear.weights import SHIPPED, load_weights
+from emu_pk.nonlinear.universe import Growth, Universe
 from emu_pk.reference.folders import SUITE_SOLVES, TEACHER_FILE
 from emu_pk.reference.store import Store
-from emu_pk.training import fitting
+from emu_pk.training import fitting, heating
 from emu_pk.training.__main__ import main
 from emu_pk.training.budget import budget_requests, error_budget
 from emu_pk.training.fitting import Schedule, Table, fit
@@ -33,6 +38,14 @@ def test_the_approximation_has_nearly_all_of_the_late_growth():
     left = cold - model[0]
     assert np.abs((left[0] - left[-1])[solve.k > 3e-3]).max() < 3e-3
     assert np.abs(total - cold - model[1]).max() < 3e-3
+
+
+def test_the_heating_can_be_fitted_again(tmp_path):
+    heating.fit_heating(tmp_path / "heating.npz", tmp_path, count=128, steps=3000)
+    fresh = dataclasses.replace(heating.FIT, path=tmp_path / "heating.npz").network
+    universe, z = Universe.of(as_floats(PLANCK_2018), NUMPY), np.array([0.0, 1.0, 3.0])
+    inputs, _ = heating.inputs_and_units(universe, Growth.of(universe, z), z)
+    np.testing.assert_allclose(fresh(inputs)[:, 0], heating.FIT.network(inputs)[:, 0], rtol=0.1)
 
 
 def test_the_kept_teacher_is_that_of_the_shipped_weights():
