@@ -5,7 +5,6 @@ from operator import and_
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from emu_pk._arrays import Array, Truth, is_traced, within
 from emu_pk._arrays.guard import spoil, substitute
@@ -46,7 +45,8 @@ def evaluate_guarded(
     if log10T_AGN is not None:
         log10T_AGN = substitute(log10T_AGN, ok, jnp.full_like(log10T_AGN, FEEDBACK[0]))
     vector = substitute(vector, ok, _SAFE[: len(vector)].astype(vector.dtype))
-    z_ok, x_ok = within(z, call.domain(domain).z), np.ones(x.shape, bool)
+    z_ok = within(z, call.domain(domain).z)
+    x_ok: Truth = True
     z = _substituted(z, z_ok, 0.0)
     if call.scale:
         x_ok = within(x_in_h_units(call, x, vector), call.scale.bounds or domain.k)

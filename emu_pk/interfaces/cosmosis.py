@@ -74,7 +74,7 @@ def _spectra(at: Point, options: Options) -> dict[Any, Real]:
         model = at.code.nonlinear(at.inputs).options
         boost = emulator.boost(k, z, p, extrapolate=is_beyond, **model)
         results |= {(field, "nl"): results[field, "lin"] * boost for field in options.fields}
-    sigma = emulator.sigma([8.0, 12 * p.h], from_today, p)
+    sigma = emulator.sigma(at.xp.append(8.0, 12 * p.h), from_today, p)
     ln_k = at.xp.log(k * p.h / c.K_PIVOT)
     ln_primordial = p.ln10A_s + ln_k * (p.n_s - 1 + at.value("alpha_s") * ln_k / 2)
     return results | {

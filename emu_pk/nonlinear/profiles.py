@@ -64,7 +64,7 @@ def _matrices() -> dict[int, Array]:
     concentration = np.linspace(*_WARPED, 3 * _KNOTS) ** -4 - _OFFSET
     index = np.arange(-_REACH, _RADII + _REACH, 0.002)
     ladder, spacing = _ladder(index)
-    ln_radius = np.arange(ladder[0], ladder[-1], _FINE)
+    ln_radius = np.arange(float(ladder[0]), float(ladder[-1]), _FINE)
     # The edge makes it ring faster than the radii follow, which would otherwise be aliased.
     taps = splines.cardinal(np.arange(_RADII)[:, None] - np.interp(ln_radius, ladder, index))
     taps /= np.interp(ln_radius, ladder, spacing)

@@ -18,6 +18,9 @@ from emu_pk.reference.solver import Solve, SolveFailed
 VERSIONS = {"hmcode": "mead2020", "feedback": "mead2020_feedback", "halofit": "takahashi"}
 SPECTRA = ("linear", *VERSIONS)
 _SAMPLING = {"kmax": 110.0, "k_per_logint": 40}  # kmax is in 1/Mpc
+# Or its approximations leave a noise near 100 h/Mpc, where HMcode reads a slope to extrapolate.
+# Where sigma8 is 0.2, that moves the boost by a quarter of a per cent.
+_TIME_SWITCH_BOOST = 3
 _BOOSTS = {"converged": ACCURACY["AccuracyBoost"], "higher": 3}
 
 
@@ -38,6 +41,7 @@ class NonlinearRequest(Request):
         named = self.params.given | {"log10T_AGN": self.log10T_AGN}
         inputs = {name: rounded(value) for name, value in named.items()} | ACCURACY | _SAMPLING
         inputs |= {"AccuracyBoost": _BOOSTS[self.level], "k": comma_list(self.k)}
+        inputs["TimeSwitchBoost"] = _TIME_SWITCH_BOOST
         return [Run(inputs, not self.interpolated)]
 
     @cached_property
@@ -52,6 +56,7 @@ class NonlinearRequest(Request):
         if camb.__version__ != CAMB_VERSION:
             raise ImportError(f"The reference is camb {CAMB_VERSION}, not {camb.__version__}.")
         settings.Accuracy.AccuracyBoost = _BOOSTS[self.level]
+        settings.Accuracy.TimeSwitchBoost = _TIME_SWITCH_BOOST
         settings.set_matter_power(
             sorted(self.z, reverse=True), **_SAMPLING, nonlinear=False, silent=True,
             accurate_massive_neutrino_transfers=True,
