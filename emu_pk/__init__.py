@@ -7,7 +7,7 @@ from emu_pk.cosmology.presets import PLANCK_2018
 from emu_pk.emulator import PkEmulator
 from emu_pk.linear.primordial import RunningSpectrum
 
-__version__ = "0.4.0"
+__version__ = "0.4.1"
 __all__ = [
     "PLANCK_2018",
     "Cosmology",
