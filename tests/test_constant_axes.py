@@ -39,6 +39,11 @@ def test_axes_of_one_shape_do_not_share_a_program(emu, on_numpy, cosmo):
     np.testing.assert_allclose(jax.jit(both)(cosmo), expected, rtol=1e-5)
 
 
+def test_an_axis_that_is_differentiated_is_guarded_even_without_jit(emu, cosmo):
+    with jax.disable_jit():
+        assert np.isnan(jax.jvp(lambda z: emu.hubble(z, cosmo), (3000.0,), (1.0,))).all()
+
+
 def test_a_gradient_outside_jit_does_not_compile_for_each_redshift(cosmo, monkeypatch):
     emu, traces, prepare = PkEmulator(SHIPPED), [], model.prepare
     monkeypatch.setattr(model, "prepare", lambda *each: traces.append(1) or prepare(*each))

@@ -6,7 +6,7 @@ from operator import and_
 import jax
 import jax.numpy as jnp
 
-from emu_pk._arrays import Array, Truth, is_traced, within
+from emu_pk._arrays import Array, Truth, within
 from emu_pk._arrays.guard import spoil, substitute
 from emu_pk._arrays.jax_namespace import JAX
 from emu_pk.calling.call import Call, admits
@@ -24,9 +24,13 @@ from emu_pk.nonlinear.domain import FEEDBACK
 _SAFE = to_rows(as_floats(PLANCK_2018)._replace(alpha_s=0.0))  # for it, the arithmetic stays finite
 
 
+def _is_in_doubt(ok: Truth) -> bool:
+    """Otherwise it is of a constant axis, which the caller has checked."""
+    return isinstance(ok, jax.Array)
+
+
 def _substituted(values: Array, ok: Truth, safe: float) -> Array:
-    """If `ok` is not traced, the caller has checked it."""
-    return substitute(jnp.asarray(values), ok, safe) if is_traced(ok) else values
+    return substitute(jnp.asarray(values), ok, safe) if _is_in_doubt(ok) else values
 
 
 def evaluate_guarded(
@@ -61,5 +65,5 @@ def evaluate_guarded(
         x_ok = x_ok & valid
     z_ok = z_ok if call.paired else JAX.reshape(z_ok, z.shape + (1,) * x.ndim)
     result = evaluate(weights, JAX, call, Arguments(x, z, vector, primordial, log10T_AGN), known)
-    ok = reduce(and_, filter(is_traced, (z_ok, x_ok)), ok)
+    ok = reduce(and_, filter(_is_in_doubt, (z_ok, x_ok)), ok)
     return spoil(jnp.asarray(result), jnp.broadcast_to(ok, shape))
