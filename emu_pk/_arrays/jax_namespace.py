@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from emu_pk._arrays import Array, Real, Truth, scheduling
-from emu_pk._arrays.namespace import NUMPY, Curve, Lookup, Namespace
+from emu_pk._arrays.namespace import NUMPY, Lookup, Namespace
 
 
 def _are_constant(values: Sequence[object]) -> bool:
@@ -64,9 +64,6 @@ class JaxNamespace(Namespace):
     def lookup(self, fused: Lookup, stacked: Lookup, table: Array, position: Array) -> Array:
         return _lookup(fused, stacked, table, position)
 
-    def pointwise(self, function: Curve, x: Real) -> Array:
-        return function(x, self) if _are_constant([x]) else _pointwise(function, x)
-
     def slope(self, function: Callable[[Array], Array], x: Array, direction: Array) -> Array:
         return self.with_slope(function, x, direction)[1]
 
@@ -97,23 +94,6 @@ class JaxNamespace(Namespace):
 
 
 JAX = JaxNamespace(jnp)
-
-
-@partial(jax.custom_jvp, nondiff_argnums=(0,))
-def _pointwise(function: Curve, x: Array) -> Array:
-    return function(x, JAX)
-
-
-@_pointwise.defjvp
-def _pointwise_jvp(
-    function: Curve, primals: Sequence[Array], tangents: Sequence[Array]
-) -> tuple[Array, Array]:
-    """Each column of a Jacobian then costs one product, and reverse mode keeps one array."""
-
-    def slope(x: Array, xp: Namespace) -> Array:
-        return xp.slope(lambda at: function(at, xp), x, jnp.ones_like(x))
-
-    return _pointwise(function, *primals), JAX.stored(_pointwise(slope, *primals)) * tangents[0]
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(0, 1))

@@ -11,7 +11,6 @@ import numpy as np
 from emu_pk._arrays import Array, Real, Truth, is_traced
 
 Lookup = Callable[[Array, Array, "Namespace"], Array]
-Curve = Callable[[Any, "Namespace"], Array]
 
 _DIFFERENCE_STEP = 1e-5  # balances truncation against float64's rounding, near 1e-10
 _ERFC_LEVEL_FROM = 4.4  # beyond it, erfc is within 5e-10 of 0 or 2
@@ -49,10 +48,6 @@ class Namespace:
     def lookup(self, fused: Lookup, stacked: Lookup, table: Array, position: Array) -> Array:
         """`fused(table, position)`, linear in `table`. JAX differentiates its equal, `stacked`."""
         return fused(table, position, self)
-
-    def pointwise(self, function: Curve, x: Real) -> Array:
-        """`function(x, self)`, which acts on each entry alone. JAX takes its slope only once."""
-        return function(x, self)
 
     def slope(self, function: Callable[[Array], Array], x: Array, direction: Array) -> Array:
         """The derivative of `function` at `x`, along `direction`."""

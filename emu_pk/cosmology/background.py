@@ -6,8 +6,7 @@ overflow float32 in the early universe.
 Parameters and `a` broadcast against each other.
 """
 
-from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,15 +39,6 @@ def warmth(p: Parameters) -> Real:
     return value_of(p, "T_cmb") / c.T_CMB
 
 
-def _energy(momenta: Quadrature, y_squared: Real, xp: Namespace) -> Any:
-    """Over that of a massless state. `y` is the mass over the temperature."""
-    return sum(w * xp.sqrt(q * q + y_squared) for q, w in momenta)
-
-
-def _excess(y_squared: Real, xp: Namespace) -> Any:
-    return y_squared * sum(w / (xp.sqrt(q * q + y_squared) + q) for q, w in FOUR_MOMENTA)
-
-
 class Radiation(NamedTuple):
     photons: Real
     per_state: Real  # the density of one neutrino state, were it massless
@@ -73,7 +63,7 @@ class Radiation(NamedTuple):
     ) -> Real:
         """The density of one state of `mass` eV."""
         y_squared = (mass * a * (1 / self.temperature)) ** 2
-        return self.per_state * xp.pointwise(partial(_energy, momenta), y_squared)
+        return self.per_state * sum(w * xp.sqrt(q * q + y_squared) for q, w in momenta)
 
     def mass_with(self, density: Real, xp: Namespace) -> Real:
         """That of one state with this density today. NaN if even a massless one has more."""
@@ -87,7 +77,9 @@ class Radiation(NamedTuple):
 
     def excess(self, mass: Real, a: Real, xp: Namespace) -> Real:
         """What its mass adds to that, with no cancellation if it is light."""
-        return self.per_state * xp.pointwise(_excess, (mass * a * (1 / self.temperature)) ** 2)
+        y_squared = (mass * a * (1 / self.temperature)) ** 2
+        terms = (w / (xp.sqrt(q * q + y_squared) + q) for q, w in FOUR_MOMENTA)
+        return self.per_state * y_squared * sum(terms)
 
 
 class Background(NamedTuple):

@@ -20,13 +20,11 @@ class AcousticAxis(NamedTuple):
     def position(self, u: Real, ln_u: Array | None = None, xp: Namespace = NUMPY) -> Array:
         """Passing `ln_u` saves a logarithm per wavenumber and cosmology."""
         ln_u = xp.log(u) if ln_u is None else ln_u
-        return self.per_efold * ln_u + xp.pointwise(self._extra_nodes, u)
-
-    def _extra_nodes(self, u: Array, xp: Namespace) -> Array:
-        acoustic = self.per_radian * u * xp.rsqrt(1 + u * u * self.damping**-2)
-        if not self.low_per_efold:
-            return acoustic
-        return acoustic + self.low_per_efold * xp.log(u / (u + 20))
+        damped = u * xp.rsqrt(1 + u * u * self.damping**-2)
+        position = self.per_efold * ln_u + self.per_radian * damped
+        if self.low_per_efold:
+            position += self.low_per_efold * xp.log(u / (u + 20))
+        return position
 
     def invert(self, positions: Array) -> Array:
         """By bisection in ln u."""

@@ -26,10 +26,7 @@ def curvature_factor(k: Array, omega_k: Real, xp: Namespace = NUMPY) -> Array:
 
     There it has no meaning, and the 16 was chosen only to keep it positive.
     """
-    return xp.pointwise(_levelled, omega_k * (-3 / c.HUBBLE_DISTANCE**2 / k**2))
-
-
-def _levelled(ratio: Array, xp: Namespace) -> Array:
+    ratio = omega_k * (-3 / c.HUBBLE_DISTANCE**2 / k**2)
     excess = xp.maximum(ratio - _FIRST_CLOSED_MODE, 0)
     return 1 - ratio + excess - excess * xp.rsqrt(1 + 16 * excess**2)
 

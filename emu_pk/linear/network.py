@@ -29,7 +29,7 @@ class Network(NamedTuple):
 
     def last_layer(self, x: Array, xp: Namespace) -> Array:
         for layer in self.hidden:
-            x = xp.pointwise(_activation, xp.product(x, layer))
+            x = _activation(xp.product(x, layer), xp)
         return x
 
     def __call__(self, x: Array, xp: Namespace = NUMPY) -> Array:
