@@ -109,7 +109,7 @@ class Run:
         recording.write_record(path, record)
         self.summary = [*terminal_summary(record), f"Record: {path}"]
         self.summary += [
-            f"FAILED: {count} cases need CLASS itself, and were skipped. {cause}"
+            f"FAILED: the cases that need CLASS itself were skipped, {count} in all. {cause}"
             for cause, count in Counter(self.recorder.lacking.values()).items()
         ]
         if option.report:

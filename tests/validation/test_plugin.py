@@ -10,7 +10,7 @@ import pytest
 from emu_pk import emulator
 from emu_pk._io.record import SHIPPED_RECORD, validation_record
 from emu_pk.linear.weights import SHIPPED, load_weights, save_weights
-from emu_pk.reference import samples, solver
+from emu_pk.reference import samples, solver, thermal
 from emu_pk.reference.folders import SUITE
 from emu_pk.validate import main
 from emu_pk.validation import claims, metrics, plugin
@@ -77,7 +77,8 @@ def test_a_crashed_worker_is_a_failure(run_suite):
 
 def test_a_missing_class_fails_the_gate_once(run_suite, monkeypatch):
     monkeypatch.setattr(solver, "version", lambda name: "none")
-    result, record = run_suite(".", "-m", "live or forecast")
+    thermal.background.cache_clear()  # or an earlier test's answers would stand in for CLASS
+    result, record = run_suite(".", "-m", "live or age")
     assert result.ret == pytest.ExitCode.TESTS_FAILED and not record["passed"]
     assert record["tests"].keys() == {"skipped"} and record["tests"]["skipped"] > 1
     (said,) = (line for line in result.outlines if "FAILED" in line)
