@@ -65,9 +65,6 @@ def test_hessian_is_symmetric_and_finite_at_zero_mass(emu, cosmo):
     np.testing.assert_allclose(hessian, hessian.T, rtol=1e-3, atol=1e-2)
 
 
-_FLOAT32_THROUGHOUT = jax.lax.DotAlgorithmPreset.F32_F32_F32
-
-
 def _equations(jaxpr):
     for equation in jaxpr.eqns:
         yield equation
@@ -82,7 +79,8 @@ def test_products_are_at_full_precision_and_nothing_calls_the_host(emu, cosmo, m
     equations = list(_equations(jax.make_jaxpr(function)(cosmo).jaxpr))
     precisions = [e.params["precision"] for e in equations if e.primitive.name == "dot_general"]
     assert len(precisions) > 10
-    assert set(precisions) <= {(jax.lax.Precision.HIGHEST,) * 2, _FLOAT32_THROUGHOUT}
+    on_cpu, elsewhere = jax.lax.DotAlgorithmPreset.F32_F32_F32, (jax.lax.Precision.HIGHEST,) * 2
+    assert set(precisions) == {on_cpu if jax.default_backend() == "cpu" else elsewhere}
     assert not [e for e in equations if "callback" in e.primitive.name]
 
 

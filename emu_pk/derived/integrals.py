@@ -59,31 +59,31 @@ def _top_hat_slope(x: Array, fade_at: float, xp: Namespace) -> Array:
     return xp.slope(lambda x: top_hat_squared(x, fade_at, xp), x, x)
 
 
-def _matrix(kernel: Kernel, grid: Grid, lengths: Array, xp: Namespace) -> Array:
+def _new_matrix(kernel: Kernel, grid: Grid, lengths: Array, xp: Namespace) -> Array:
     return kernel(xp.outer(grid.k.astype(lengths.dtype), lengths), grid.fade, xp)
 
 
 @lru_cache(_KEPT_MATRICES)
 def _kept_matrix(kernel: Kernel, grid: Grid, lengths: bytes) -> Array:
-    return _matrix(kernel, grid, np.frombuffer(lengths), NUMPY)
+    return _new_matrix(kernel, grid, np.frombuffer(lengths), NUMPY)
 
 
-def _integral(by_node: Array, kernel: Kernel, grid: Grid, lengths: Array, xp: Namespace) -> Array:
+def _matrix(kernel: Kernel, grid: Grid, lengths: Array, xp: Namespace) -> Array:
     """A sampler asks for the same lengths at every step, and their matrix is most of the work."""
     if isinstance(lengths, np.ndarray):
-        return xp.product(by_node, _kept_matrix(kernel, grid, lengths.astype(float).tobytes()))
-    return xp.product(by_node, _matrix(kernel, grid, lengths, xp))
+        return _kept_matrix(kernel, grid, lengths.astype(float).tobytes())
+    return _new_matrix(kernel, grid, lengths, xp)
 
 
 def sigma(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
     by_node, xp = _variance_by_node(spectrum, z, grid), spectrum.xp
-    return xp.sqrt(_integral(by_node, top_hat_squared, grid, radius, xp))
+    return xp.sqrt(xp.product(by_node, _matrix(top_hat_squared, grid, radius, xp)))
 
 
 def sigma_slope(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
     by_node, xp = _variance_by_node(spectrum, z, grid), spectrum.xp
-    variance = _integral(by_node, top_hat_squared, grid, radius, xp)
-    return _integral(by_node, _top_hat_slope, grid, radius, xp) / (2 * variance)
+    variance = xp.product(by_node, _matrix(top_hat_squared, grid, radius, xp))
+    return xp.product(by_node, _matrix(_top_hat_slope, grid, radius, xp)) / (2 * variance)
 
 
 def sigma_rate(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
@@ -99,10 +99,8 @@ def sigma_velocity(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> A
         return xp.stack([xp.sqrt(_weighted(spectrum, power(field, k), grid)) for field in FIELDS])
 
     (total, _), (_, divergence) = xp.with_slope(contrasts, z, -1 - z)
-    cross, own = (
-        _integral(total * other, top_hat_squared, grid, radius, xp) for other in (divergence, total)
-    )
-    return cross / xp.sqrt(own)
+    window = _matrix(top_hat_squared, grid, radius, xp)
+    return xp.product(total * divergence, window) / xp.sqrt(xp.product(total * total, window))
 
 
 def s8(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
@@ -111,4 +109,5 @@ def s8(spectrum: Spectrum, radius: Array, z: Array, grid: Grid) -> Array:
 
 
 def correlation(spectrum: Spectrum, separation: Array, z: Array, grid: Grid) -> Array:
-    return _integral(_variance_by_node(spectrum, z, grid), _wave, grid, separation, spectrum.xp)
+    by_node, xp = _variance_by_node(spectrum, z, grid), spectrum.xp
+    return xp.product(by_node, _matrix(_wave, grid, separation, xp))
