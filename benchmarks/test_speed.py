@@ -9,7 +9,7 @@ import pytest
 
 import peers
 
-WORKLOADS = Path(__file__).with_name("workloads.py")
+WORKER = Path(__file__).with_name("worker.py")
 ROUNDS, SECONDS = 15, 0.05
 NEW_PROCESS = "new process to first spectrum"
 COMPILING = [f"trace and compile: {name}" for name in ("value", "gradient", "hessian", "feedback")]
@@ -63,13 +63,13 @@ MODES = {"float64": "float64"} | dict.fromkeys(COMPILING, "compiling")
 
 @cache
 def worker(contestant, mode):
-    return peers.Worker(contestant, WORKLOADS, mode)
+    return peers.Worker(contestant, WORKER, mode)
 
 
 def measure(contestant, name, mode=""):
     if name != NEW_PROCESS:
         return worker(contestant, MODES.get(name, mode)).ask(name, SECONDS)
-    command = peers.command(contestant, WORKLOADS, "first-spectrum")
+    command = peers.command(contestant, WORKER, "first-spectrum")
     start = time.perf_counter()
     subprocess.run(command, check=True)
     return time.perf_counter() - start
@@ -79,26 +79,8 @@ def measure(contestant, name, mode=""):
 reported = []
 
 
-@pytest.mark.benchmark(timer=lambda: sum(reported))
-@pytest.mark.parametrize("name", [*TARGETS, *BESIDE_PYPI, *ALONE])
-def test_speed(benchmark, name):
-    rivals = ["pypi", "cosmopower"] if name in TARGETS else ["pypi"] * (name in BESIDE_PYPI)
-    times = {contestant: [] for contestant in ["ours", *rivals]}
-
-    def rivals_turn():
-        for rival in rivals:
-            times[rival].append(measure(rival, name))
-
-    def our_turn():
-        times["ours"].append(measure("ours", name))
-        reported.append(times["ours"][-1])
-
-    benchmark.pedantic(our_turn, setup=rivals_turn, rounds=SLOW.get(name, ROUNDS))
-    benchmark.extra_info.update(call=name, seconds=times, target=TARGETS.get(name))
-    assert all(len(each) == len(times["ours"]) > 0 for each in times.values())
-
-
 def in_turns(benchmark, name, calls):
+    """The times of each call. pytest-benchmark is told those of the last."""
     times = {call: [] for call in calls}
 
     def turns():
@@ -108,6 +90,17 @@ def in_turns(benchmark, name, calls):
 
     benchmark.pedantic(turns, rounds=SLOW.get(name, ROUNDS))
     return list(times.values())
+
+
+@pytest.mark.benchmark(timer=lambda: sum(reported))
+@pytest.mark.parametrize("name", [*TARGETS, *BESIDE_PYPI, *ALONE])
+def test_speed(benchmark, name):
+    rivals = ["pypi", "cosmopower"] if name in TARGETS else ["pypi"] * (name in BESIDE_PYPI)
+    contestants = [*rivals, "ours"]
+    seconds = in_turns(benchmark, name, [(each, name) for each in contestants])
+    times = dict(zip(contestants, seconds, strict=True))
+    benchmark.extra_info.update(call=name, seconds=times, target=TARGETS.get(name))
+    assert all(len(each) == len(times["ours"]) > 0 for each in times.values())
 
 
 @pytest.mark.benchmark(timer=lambda: sum(reported))
@@ -129,7 +122,7 @@ def test_ratio(benchmark, name):
 
 
 def test_memory_of_a_million_cosmologies(benchmark):
-    command = peers.command("ours", WORKLOADS, "million")
+    command = peers.command("ours", WORKER, "million")
     output = benchmark.pedantic(subprocess.check_output, [command], rounds=1)
     benchmark.extra_info["megabytes_beyond_output"] = megabytes = float(output)
     assert megabytes > 0
