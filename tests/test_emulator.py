@@ -91,6 +91,13 @@ def test_strict_promotion(cosmo, options):
         assert np.all(jax.jit(PkEmulator(SHIPPED).pk)(K, Z, cosmo) > 0)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_short_traced_vector_warns_of_nothing(emu, cosmo):
+    with jax.numpy_dtype_promotion("strict"):
+        found = jax.jit(lambda p: emu.pk(K, Z, p))(cosmo.to_vector()[:8])
+    np.testing.assert_allclose(found, emu.pk(K, Z, cosmo), rtol=1e-5)
+
+
 def test_units_of_mpc(emu, cosmo):
     expected = emu.pk(K, Z, cosmo) / cosmo.h**3
     np.testing.assert_allclose(emu.pk(K * cosmo.h, Z, cosmo, h_units=False), expected, rtol=1e-5)

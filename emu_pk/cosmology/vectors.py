@@ -27,7 +27,7 @@ def _with_defaults(vectors: Array) -> Array:
     xp = namespace_for(vectors)
     rest = xp.asarray([DEFAULTS[name] for name in NAMES[length:]], dtype=float)
     rest = xp.broadcast_to(rest, (*vectors.shape[:-1], len(rest)))
-    return xp.concatenate([vectors.astype(rest.dtype), rest], axis=-1)
+    return xp.concatenate([vectors.astype(float), rest], axis=-1)
 
 
 def as_vector(params: Params) -> Array:
